@@ -1,0 +1,1 @@
+"""From facts to a report. No network, no clock, no printing."""

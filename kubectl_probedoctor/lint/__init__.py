@@ -1,0 +1,1 @@
+"""Checks that foresee an incident in manifests."""

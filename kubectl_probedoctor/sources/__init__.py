@@ -1,0 +1,1 @@
+"""Where facts come from: a live cluster, or files."""
