@@ -1,0 +1,1 @@
+"""The fields of Kubernetes objects that we read. Decoding skips every other field, which is where the speed is."""

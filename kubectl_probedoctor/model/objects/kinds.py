@@ -1,0 +1,41 @@
+"""Every kind that we read, and the names that people type for them."""
+
+from kubectl_probedoctor.model.objects.base import KubeObject
+from kubectl_probedoctor.model.objects.cluster import Namespace, Node, PersistentVolumeClaim
+from kubectl_probedoctor.model.objects.event import Event
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.objects.service import Endpoints, EndpointSlice, Service
+from kubectl_probedoctor.model.objects.workload import (
+    ControllerRevision,
+    CronJob,
+    DaemonSet,
+    Deployment,
+    Job,
+    ReplicaSet,
+    StatefulSet,
+    Workload,
+)
+
+WORKLOAD_KINDS: dict[str, type[Workload]] = {
+    kind.kind: kind for kind in (Deployment, StatefulSet, DaemonSet, CronJob, Job, ReplicaSet)
+}
+_OTHERS = (Pod, Event, Node, Namespace, Service, EndpointSlice, Endpoints, ControllerRevision, PersistentVolumeClaim)
+KINDS: dict[str, type[KubeObject]] = {**{kind.kind: kind for kind in _OTHERS}, **WORKLOAD_KINDS}
+
+_SHORT_NAMES = {
+    "po": "pod",
+    "no": "node",
+    "svc": "service",
+    "deploy": "deployment",
+    "rs": "replicaset",
+    "sts": "statefulset",
+    "ds": "daemonset",
+    "cj": "cronjob",
+}
+
+
+def kind_named(typed: str) -> type[KubeObject] | None:
+    """Resolves `deploy`, `Deployments` or `deployment.apps`."""
+    word = typed.lower().partition(".")[0]
+    word = _SHORT_NAMES.get(word, word)
+    return next((kind for kind in KINDS.values() if word in (kind.kind.lower(), kind.plural)), None)
