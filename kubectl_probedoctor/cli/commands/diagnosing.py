@@ -1,0 +1,141 @@
+"""The commands that diagnose."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from kubectl_probedoctor.cli import values
+from kubectl_probedoctor.cli.flags import AllNamespaces, Diagnosing, Scope, Words, flag
+from kubectl_probedoctor.cli.terminal import Terminal
+from kubectl_probedoctor.model.errors import BadUsage
+from kubectl_probedoctor.model.question import Command
+
+
+def pod(
+    terminal: Terminal,
+    flags: Diagnosing,
+    scope: Scope,
+    words: Words = None,
+    container: Annotated[str, flag("-c", "--container", value="NAME", help="Only this container")] = "",
+) -> int:
+    """Why does a pod restart, or stay unready?
+
+    Usage:
+      kubectl probedoctor pod (NAME | TYPE/NAME | -l LABELS) [flags]
+
+    Examples:
+      # One pod, even one that is already gone
+      kubectl probedoctor pod web-6d766bfc9b-9kvd5 -n shop
+
+      # The pods of the workload named web, with each fix as a patch
+      kubectl probedoctor pod web --fixes
+
+      # One container of the pods that have a label
+      kubectl probedoctor pod -l app=web -c istio-proxy
+    """
+    if words and scope.selector:
+        raise BadUsage("give a name or -l, not both")
+    name = "" if scope.selector.strip() else _required(words, "a pod or a workload: `pod web` or `pod -l app=web`")
+    return _diagnose(terminal, flags, "pod", scope, name, container)
+
+
+def node_skew(terminal: Terminal, flags: Diagnosing, scope: Scope) -> int:
+    """Is it the node, or the workload?
+
+    Usage:
+      kubectl probedoctor node-skew [flags]
+
+    Examples:
+      # Compare the nodes by the pods of all namespaces
+      kubectl probedoctor node-skew
+
+      # Write the retrospective of this afternoon's incident
+      kubectl probedoctor node-skew -n shop --since 14:00 -o markdown
+    """
+    everywhere = scope.all_namespaces or not flags.reading.namespace
+    return _diagnose(terminal, flags, "node-skew", replace(scope, all_namespaces=everywhere))
+
+
+def node(terminal: Terminal, flags: Diagnosing, words: Words = None, all_namespaces: AllNamespaces = False) -> int:
+    """What is wrong with a node, and which pods does it hurt?
+
+    Usage:
+      kubectl probedoctor node NAME [flags]
+
+    Examples:
+      # Its conditions, its requests, and its pods of all namespaces
+      kubectl probedoctor node worker-3
+    """
+    return _diagnose(terminal, flags, "node", Scope(all_namespaces=True), _required(words, "a node: `node worker-3`"))
+
+
+def service(terminal: Terminal, flags: Diagnosing, words: Words = None) -> int:
+    """Why has a Service no usable endpoints?
+
+    Usage:
+      kubectl probedoctor service NAME [flags]
+
+    Examples:
+      # Its selector, its ports, and why its pods are not Ready
+      kubectl probedoctor service checkout -n shop
+    """
+    return _diagnose(terminal, flags, "service", Scope(), _required(words, "a Service: `service web`"))
+
+
+def rollout(
+    terminal: Terminal,
+    flags: Diagnosing,
+    words: Words = None,
+    wait: Annotated[bool, flag("--wait", help="Wait until it completes (exit 0) or cannot complete (exit 1)")] = False,
+) -> int:
+    """Why is a rollout stuck?
+
+    Usage:
+      kubectl probedoctor rollout (TYPE/NAME | TYPE NAME | NAME) [flags]
+
+    Examples:
+      # A Deployment, StatefulSet or DaemonSet
+      kubectl probedoctor rollout deploy/web -n shop
+
+      # A deploy gate, which fails as soon as the cause shows
+      kubectl probedoctor rollout deploy/web --wait --timeout 5m
+    """
+    if words and len(words) > 1 and words[0] == "status":
+        # From the habit of `kubectl rollout status`.
+        words = words[1:]
+    name = _required(words, "a workload: `rollout deploy/web`")
+    if not wait:
+        return _diagnose(terminal, flags, "rollout", Scope(), name)
+    from kubectl_probedoctor.cli.asking import await_rollout
+
+    return await_rollout(terminal, flags, name)
+
+
+def scan(terminal: Terminal, flags: Diagnosing, scope: Scope) -> int:
+    """What is wrong in a namespace, or in the cluster?
+
+    Usage:
+      kubectl probedoctor [scan] [flags]
+
+    Examples:
+      # One finding for each cause, worst first
+      kubectl probedoctor scan -n shop
+
+      # The whole cluster, in a line for chat
+      kubectl probedoctor scan -A --ignore image-pull-failed -o oneline
+    """
+    return _diagnose(terminal, flags, "scan", scope)
+
+
+def _required(words: list[str] | None, what: str) -> str:
+    name = values.object_name(words)
+    if not name:
+        raise BadUsage(f"name {what}")
+    return name
+
+
+def _diagnose(
+    terminal: Terminal, flags: Diagnosing, command: Command, scope: Scope, name: str = "", container: str = ""
+) -> int:
+    from kubectl_probedoctor.cli.asking import diagnose
+
+    return diagnose(terminal, flags, command, scope, name, container)

@@ -1,0 +1,43 @@
+"""The command that saves the evidence."""
+
+from typing import Annotated
+
+from kubectl_probedoctor.cli import values
+from kubectl_probedoctor.cli.flags import NoLogs, Reading, Scope, Words, flag
+from kubectl_probedoctor.cli.opening import DEFAULT_TIMEOUT, namespace_of, open_cluster
+from kubectl_probedoctor.cli.reporting import FINE
+from kubectl_probedoctor.cli.terminal import Terminal
+from kubectl_probedoctor.model.errors import BadUsage
+
+
+def snapshot(
+    terminal: Terminal,
+    reading: Reading,
+    scope: Scope,
+    words: Words = None,
+    no_logs: NoLogs = False,
+    force: Annotated[bool, flag("--force", help="Overwrite an earlier snapshot at PATH")] = False,
+) -> int:
+    """Save the evidence before it expires.
+
+    Usage:
+      kubectl probedoctor snapshot (FOLDER | FILE.tar.gz) [flags]
+
+    Examples:
+      # All that a diagnosis reads, with secrets masked
+      kubectl probedoctor snapshot incident.tar.gz -n shop
+
+      # Later, and with no cluster
+      kubectl probedoctor scan --from incident.tar.gz
+    """
+    from kubectl_probedoctor.sources.saving.writer import save_snapshot
+
+    if not words or len(words) > 1 or words[0] in ("", "-"):
+        raise BadUsage("name one folder or .tar.gz to write: `snapshot incident.tar.gz`")
+    values.namespace(reading.namespace)
+    labels = values.selector(scope.selector)
+    cluster = open_cluster(terminal, reading, values.time_budget(reading.timeout, DEFAULT_TIMEOUT))
+    namespace = namespace_of(cluster, reading, scope.all_namespaces)
+    saved = save_snapshot(cluster, words[0], namespace=namespace, labels=labels, with_logs=not no_logs, overwrite=force)
+    terminal.write(str(saved))
+    return FINE
