@@ -1,10 +1,22 @@
 """From JSON or parsed YAML to the typed objects of the model."""
 
+import json
+from contextlib import suppress
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import msgspec
+import yaml
+from msgspec import inspect
 
 Decoded = TypeVar("Decoded")
+_LONGEST_NUMBER = 32
+
+
+class Unquoted(str):
+    """A bare YAML scalar. The field that holds it decides whether `1.10` is a number or a text."""
+
+    __slots__ = ()
 
 
 def decode_json(data: bytes | msgspec.Raw, shape: type[Decoded]) -> Decoded:
@@ -16,13 +28,41 @@ def decode_json(data: bytes | msgspec.Raw, shape: type[Decoded]) -> Decoded:
 
 
 def convert(value: Any, shape: type[Decoded]) -> Decoded:
-    """Kubernetes reads a null field as an absent one, and so do we."""
-    return msgspec.convert(_without_nulls(value), shape)
+    """Reads a null field as an absent one, as Kubernetes does, and a number or boolean as text where text is due."""
+    return msgspec.convert(_fitted(value, _layout(shape)), shape)
 
 
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list):
-        return [_without_nulls(item) for item in value if item is not None]
+@cache
+def _layout(shape: type) -> inspect.Type:
+    return inspect.type_info(shape)
+
+
+def _fitted(value: Any, wanted: inspect.Type) -> Any:
+    options = wanted.types if isinstance(wanted, inspect.UnionType) else (wanted,)
+    if not isinstance(value, dict | list):
+        return _fitted_scalar(value, {type(option) for option in options} - {inspect.NoneType})
+    for option in options:
+        if isinstance(value, list) and isinstance(option, inspect.CollectionType):
+            return [_fitted(item, option.item_type) for item in value if item is not None]
+        if isinstance(value, dict) and isinstance(option, inspect.DictType):
+            return {key: _fitted(item, option.value_type) for key, item in value.items() if item is not None}
+        if isinstance(value, dict) and isinstance(option, inspect.StructType):
+            given = (field for field in option.fields if value.get(field.encode_name) is not None)
+            return {field.encode_name: _fitted(value[field.encode_name], field.type) for field in given}
     return value
+
+
+def _fitted_scalar(value: Any, wanted: set[type[inspect.Type]]) -> Any:
+    if wanted == {inspect.StrType} and isinstance(value, int | float):
+        return json.dumps(value)
+    if isinstance(value, Unquoted):
+        value = str(value) if wanted <= {inspect.StrType, inspect.DateTimeType} else _resolved(str(value))
+    return int(value) if inspect.IntType in wanted and isinstance(value, float) and value.is_integer() else value
+
+
+@lru_cache(maxsize=1024)
+def _resolved(text: str) -> str | int | float:
+    with suppress(yaml.YAMLError, ValueError):
+        if len(text) <= _LONGEST_NUMBER and isinstance(value := yaml.safe_load(text), int | float):
+            return value
+    return text

@@ -51,6 +51,7 @@ class Condition(Fields, frozen=True):
     reason: str = ""
     message: str = ""
     last_transition_time: Time | None = None
+    last_heartbeat_time: Time | None = None
 
     @property
     def holds(self) -> bool:

@@ -1,0 +1,126 @@
+"""Masks what looks like a credential, and leaves the sentences that merely speak of one.
+
+No pattern may rescan an unbounded stretch of text after it fails, so that time stays linear.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+MASK = "[redacted]"
+
+_NAME = (
+    r"(?:pass(?:word|wd|phrase)|[_.-]pass|requirepass|pwd|secret|token|credentials?|authorization|cookie"
+    r"|(?:api|access|secret|private|account|signing|encryption|license|master|subscription)[_.-]?key|key-data"
+    r"|secret_key_base|(?<=[?&])(?:sig|key)|signature|(?<![a-z])auth)"
+)
+_QUOTE = r"""\\?["']"""
+_SCHEME = r"(?:(?:bearer|basic|token|digest|negotiate|apikey)[ ]{1,4})?"
+_INTRODUCTION = re.compile(
+    rf"""(?P<flag>(?<![\w-])--[\w.-]{{0,40}}?(?:{_NAME}|pass)(?:[ ]{{1,8}}|{_QUOTE},[ ]?(?={_QUOTE}))(?!{_QUOTE}-|[-=]))
+       | {_NAME}{_QUOTE},[ ]?{_QUOTE}value{_QUOTE}:[ ]?
+       | (?P<name>{_NAME})(?:{_QUOTE})?(?:[ \t]{{0,8}}=>?(?!=)(?:[ ](?![\w.-]{{1,40}}=))?|(?P<colon>:)[ \t]{{0,8}})""",
+    re.I | re.X,
+)
+_VALUE = re.compile(
+    rf"""\\"{_SCHEME}(?P<escaped>(?:[^\\\n]|\\[^"\n])*)
+       | "{_SCHEME}(?P<double>(?:[^"\\\n]|\\.)*)
+       | '{_SCHEME}(?P<single>[^'\n]*)
+       | \[?{_SCHEME}(?P<bare>[^\s"'\\{{\[](?:[^\s"'\\&,;]|[&,;](?![\w.-]{{1,40}}[=:]|[\s"']|$))*)""",
+    re.I | re.X,
+)
+_CLOSERS = ".,:;)]}`"
+_NO_SECRET = re.compile(
+    r"\$\{?\(?[A-Za-z_][A-Za-z_]\w*[)}]?|(?:/[a-z0-9._-]+){2,}/?|/[a-z]+|\*+|<\w+>|[1-5]\d\d|x509|[|>]-?|"
+    r"(?i:true|false|yes|no|null|nil|none|undefined|empty|unset|missing|required|invalid|expired|denied|forbidden"
+    r"|unauthorized|timeout|eof|failed|error|ok|enabled|disabled|is|was|not|must|or|and|to|flag|option|argument)|"
+)
+_OBJECT_NAME = re.compile(r"[a-z][a-z0-9-]*/[a-z][a-z0-9.-]*|[a-z]+(?:-[a-z]+)+")
+_WORD = re.compile(r"[A-Za-z][a-z]*|[A-Z]+|[a-z]+(?:[-/][a-z]+)+")
+_MORE_PROSE = re.compile(r"'[a-z]| +(?![\w.-]{1,40}=)\S")
+
+_KEY_BLOCK = re.compile(r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----).)*)", re.S)
+_KEY_LINE = re.compile(r"(?<![\\A-Za-z0-9+/])[A-Za-z0-9+/]{20,}=*|(?<=\\n)[A-Za-z0-9+/]{4,}=*|(?<!\S)[\w+/]+=+(?!\S)")
+
+_ARGUMENT = r"""["']?(?P<secret>[^\s"'$\\-][^\s"'\\]*)"""
+_SHAPES = tuple(
+    re.compile(shape)
+    for shape in (
+        # In a URL: a password (not a port and a path, nor a tag and a digest), or a token in the user's place.
+        r"""://[^\s:/"'\[]{0,128}:(?!\d{1,5}[/?,]|\$[({])(?P<secret>[^\s"'/]{1,256}|[^\s"'@]{1,256})@(?!sha\d+:)""",
+        r"://(?P<secret>[\w-]{24,256})@(?!sha\d+:)",
+        r"""\w:(?!//|\$[({])(?P<secret>[^\s"':]{1,128})@(?:tcp|unix)\(""",
+        r"\b(?i:bearer|basic) (?=[\w.~+/-]{0,64}(?:\d|[a-z][A-Z]))(?P<secret>[\w.~+/-]{8,}=*)",
+        r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}\.[\w-]{2,}\.[\w.-]*)",
+        r"(?<![\w-])(?P<secret>(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35}|gh[pousr]_\w{30,}|github_pat_\w{30,}"
+        r"|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}|[sr]k_(?:live|test)_\w{16,}|sk-(?=[\w-]{0,40}[A-Z])[\w-]{20,}"
+        r"|(?:hvs|ya29|SG)\.[\w.-]{24,}|npm_[A-Za-z0-9]{36})",
+        r"hooks\.slack\.com/services/(?P<secret>[\w/]+)",
+        # A line of a key whose first line was cut off.
+        r"(?m)(?<!\S)(?=[^\s+]{0,63}[A-Z])(?=\S{0,63}\d)(?P<secret>[A-Za-z0-9+/]{64})\r?$",
+        # The clients that exec probes run take a password after a single letter.
+        rf"\b(?:mysql|mariadb)(?:-?admin|dump)? (?:[^\n|;&]{{0,200}}? )?-p{_ARGUMENT}",
+        rf"\b(?:redis|valkey)-cli (?:[^\n|;&]{{0,200}}? )?-a {_ARGUMENT}",
+        rf"\b(?:mongo|mongosh|sshpass) (?:[^\n|;&]{{0,200}}? )?-p {_ARGUMENT}",
+        rf"""\bcurl (?:[^\n|;&]{{0,200}}? )?(?:-u|--user)[ =]["']?[^\s:]{{1,64}}:{_ARGUMENT}""",
+    )
+)
+_SECRET_HEADER = re.compile(r"auth|token|key|secret|pass|cookie|session|signature|credential|jwt", re.I)
+
+
+def redact(text: str) -> str:
+    text = _KEY_BLOCK.sub(lambda block: block[1] + _KEY_LINE.sub(MASK, block[2]), text)
+    for shape in _SHAPES:
+        text = shape.sub(_mask_secret, text)
+    return _mask_named_values(text)
+
+
+def redact_header(name: str, value: str) -> str:
+    return MASK if value and _SECRET_HEADER.search(name) else redact(value)
+
+
+def redact_words(words: Sequence[str]) -> list[str]:
+    """For a command line, in which a word may be a secret only by the words before it."""
+    single = ["_" if len(word.split()) != 1 else word for word in words]
+    in_context = redact(" ".join(single)).split(" ")
+    if len(in_context) != len(words):
+        in_context = single
+    masked = [seen if seen not in (word, "_") else redact(word) for word, seen in zip(words, in_context, strict=True)]
+    for place, (before, word) in enumerate(pairwise(words), start=1):
+        if word != single[place] and word and masked[place] == word and redact(f"{before} x1") == f"{before} {MASK}":
+            masked[place] = MASK
+    return masked
+
+
+def _mask_secret(match: re.Match[str]) -> str:
+    start, end = match.span("secret")
+    return match.string[match.start() : start] + MASK + match.string[end : match.end()]
+
+
+def _mask_named_values(text: str) -> str:
+    pieces, done = [], 0
+    for introduction in _INTRODUCTION.finditer(text):
+        if introduction.start() >= done and (span := _secret_after(introduction)):
+            pieces += [text[done : span[0]], MASK]
+            done = span[1]
+    return "".join((*pieces, text[done:]))
+
+
+def _secret_after(introduction: re.Match[str]) -> tuple[int, int] | None:
+    text = introduction.string
+    found = _VALUE.match(text, introduction.end())
+    if found is None or found.lastgroup is None:
+        return None
+    start, is_bare = found.start(found.lastgroup), found.lastgroup == "bare"
+    value = found[found.lastgroup].rstrip(_CLOSERS) if is_bare else found[found.lastgroup]
+    if text.startswith(MASK, start) or text.startswith(MASK, found.start()) or _NO_SECRET.fullmatch(value):
+        return None
+    # Kubernetes names a Secret in just this way.
+    is_bare_name = not text[introduction.start() - 1 : introduction.start()].strip("\"'{ \t\n")
+    if is_bare_name and (introduction["name"] or "").lower() == "secret" and _OBJECT_NAME.fullmatch(value):
+        return None
+    # As in "failed to fetch token: connection refused".
+    goes_on = found[0].endswith(":") or (found[0] == value and _MORE_PROSE.match(text, found.end()))
+    if is_bare and introduction["colon"] and goes_on and _WORD.fullmatch(value):
+        return None
+    return start, start + len(value)

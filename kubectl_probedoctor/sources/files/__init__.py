@@ -1,0 +1,1 @@
+"""Reads snapshots, dumps and manifests."""

@@ -1,0 +1,127 @@
+"""Gathers the objects of one or more files, one at a time."""
+
+import pickle
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import msgspec
+from msgspec.structs import force_setattr
+
+from kubectl_probedoctor.model.objects.base import Fields, KubeObject
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.sources.files import limits
+from kubectl_probedoctor.sources.files.faults import Fault
+from kubectl_probedoctor.sources.files.json_parts import is_json, json_parts
+from kubectl_probedoctor.sources.files.parts import Header, decoded, header_of
+from kubectl_probedoctor.sources.files.yaml_parts import yaml_parts
+
+DEFAULT_NAMESPACE = "default"
+
+
+class _Name(Fields, frozen=True):
+    name: str = ""
+
+
+class _Named(Fields, frozen=True):
+    metadata: _Name = _Name()
+
+
+class _List(Fields, frozen=True):
+    items: tuple[Any, ...] = ()
+
+
+class Collection:
+    def __init__(self) -> None:
+        self.objects: dict[type[KubeObject], dict[tuple[str, str], KubeObject]] = defaultdict(dict)
+        """By namespace and name. A kind of which only an empty list was seen is there too."""
+        self.lists: Counter[str] = Counter()
+        self.other_kinds: set[str] = set()
+        self.documents = 0
+        self._count = 0
+        self._siblings: dict[tuple[str, str], Pod] = {}
+
+    def read(self, chunks: Iterator[str]) -> None:
+        head = ""
+        while len(head.strip()) < 16 and len(head) < limits.MEBIBYTE and (chunk := next(chunks, None)) is not None:
+            head += chunk
+        # With sorted keys, a typed list names its kind only after its items.
+        waiting: list[bytes] = []
+        for document, item in (json_parts if is_json(head) else yaml_parts)(chain([head], chunks)):
+            if item is None:
+                self.documents += 1
+                self._close(document, (pickle.loads(zlib.decompress(each)) for each in waiting))
+                waiting = []
+                continue
+            self._count_one()
+            if (header := header_of(item)).kind:
+                self._add(item, header)
+            elif "kind" in document and "apiVersion" in document:
+                self._add(item, header_of(document).of_items)
+            else:
+                waiting.append(zlib.compress(pickle.dumps(item), 1))
+
+    def _close(self, document: Any, items: Iterator[Any]) -> None:
+        self._count_one()
+        header = header_of(document)
+        for item in items:
+            self._add(item, header.of_items)
+        self._add(document, header)
+
+    def _add(self, body: Any, header: Header) -> None:
+        if header.is_list:
+            self._add_list(body, header)
+        elif model := header.model:
+            self._keep(_decode(body, model))
+        elif header.kind:
+            self.other_kinds.add(header.kind)
+
+    def _add_list(self, body: Any, header: Header) -> None:
+        self.lists[header.kind] += 1
+        if model := header.of_items.model:
+            self.objects.setdefault(model, {})
+        for item in decoded(body, _List).items:
+            own = header_of(item)
+            self._add(item, own if own.kind else header.of_items)
+
+    def _keep(self, found: KubeObject) -> None:
+        if not found.namespaced or not found.namespace:
+            metadata = msgspec.structs.replace(found.metadata, namespace=DEFAULT_NAMESPACE if found.namespaced else "")
+            found = msgspec.structs.replace(found, metadata=metadata)
+        if isinstance(found, Pod):
+            self._share_with_sibling(found)
+        self.objects[type(found)][found.namespace, found.name] = found
+
+    def _share_with_sibling(self, pod: Pod) -> None:
+        """Most of a pod's memory is the same in every replica."""
+        owner = pod.controller
+        key = pod.namespace, owner.name if owner else ""
+        if sibling := self._siblings.get(key):
+            _share(pod.spec, sibling.spec, "containers", "init_containers", "node_selector")
+            _share(pod.metadata, sibling.metadata, "labels", "owner_references", "annotations", "namespace")
+        self._siblings[key] = pod
+
+    def _count_one(self) -> None:
+        self._count += 1
+        if self._count > limits.OBJECTS:
+            raise Fault(f"it holds more than the limit of {limits.OBJECTS:,} objects")
+
+
+def _share(fresh: Fields, earlier: Fields, *names: str) -> None:
+    for name in names:
+        # An empty one may be a default, which is shared already.
+        if (value := getattr(fresh, name)) and value == getattr(earlier, name):
+            force_setattr(fresh, name, getattr(earlier, name))
+
+
+def _decode(body: Any, model: type[KubeObject]) -> KubeObject:
+    try:
+        return decoded(body, model)
+    except msgspec.ValidationError as error:
+        name = ""
+        with suppress(msgspec.ValidationError):
+            name = decoded(body, _Named).metadata.name
+        raise Fault(f"{model.kind} {name or 'with no name'}: {error}", getattr(body, "line", None)) from error

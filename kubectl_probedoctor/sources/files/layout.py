@@ -1,0 +1,97 @@
+"""The names in a snapshot, and the file that says what it covers. The reader and the writer share both."""
+
+from typing import Literal
+
+import msgspec
+
+from kubectl_probedoctor.model.needs import Listing, LogTail, Unread, Why
+from kubectl_probedoctor.model.objects.base import Fields
+from kubectl_probedoctor.model.objects.kinds import KINDS
+from kubectl_probedoctor.sources.decoding import decode_json
+from kubectl_probedoctor.sources.files.faults import Fault
+
+VERSION = 1
+FORMAT_FILE = "probedoctor.json"
+OBJECTS_FILE = "cluster.json"
+TIME_FILE = "captured-at"
+LOGS_FOLDER = "logs"
+STATS_FOLDER = "stats"
+
+
+class Outcome(Fields, frozen=True, omit_defaults=True, kw_only=True):
+    unread: Why | Literal[""] = ""
+    detail: str = ""
+
+    @property
+    def gap(self) -> Unread | None:
+        return Unread(self.unread, self.detail) if self.unread else None
+
+
+class Covered(Outcome, frozen=True):
+    kind: str
+    namespace: str | None = None
+    name: str = ""
+    selector: str = ""
+    node: str = ""
+    about_kind: str = ""
+    about_name: str = ""
+
+    @classmethod
+    def of(cls, listing: Listing) -> "Covered":
+        filters = listing.name, listing.labels, listing.node, listing.about_kind, listing.about_name
+        return cls(listing.kind.kind, listing.namespace, *filters)
+
+    @property
+    def listing(self) -> Listing | None:
+        """None for a kind that only a later release reads."""
+        filters = self.name, self.selector, self.node, self.about_kind, self.about_name
+        return Listing(KINDS[self.kind], self.namespace, *filters) if self.kind in KINDS else None
+
+
+class UnreadLog(Outcome, frozen=True):
+    namespace: str
+    pod: str
+    container: str
+    previous: bool = False
+
+    @property
+    def tail(self) -> LogTail:
+        return LogTail(self.namespace, self.pod, self.container, self.previous)
+
+
+class Measured(Outcome, frozen=True):
+    node: str
+    source: str = ""
+
+
+class _Versioned(Fields, frozen=True):
+    format_version: int
+
+
+class Format(_Versioned, frozen=True):
+    written_by: str = ""
+    context: str | None = None
+    namespace: str | None = None
+    """None if it was taken of all namespaces."""
+    selector: str = ""
+    coverage: tuple[Covered, ...] = ()
+    unread_logs: tuple[UnreadLog, ...] = ()
+    usage: tuple[Measured, ...] = ()
+
+
+def parse_format(text: str) -> Format:
+    version = msgspec.json.decode(text, type=_Versioned).format_version
+    if version > VERSION:
+        raise Fault(f"the snapshot has format {version}, and this release reads up to {VERSION}; upgrade the plugin")
+    return decode_json(text.encode(), Format)
+
+
+def log_path(tail: LogTail) -> tuple[str, ...]:
+    return LOGS_FOLDER, tail.namespace, tail.pod, tail.container + (".previous.log" if tail.previous else ".log")
+
+
+def log_at(path: tuple[str, ...]) -> LogTail | None:
+    if len(path) < 4 or path[-4] != LOGS_FOLDER or not path[-1].endswith(".log"):
+        return None
+    stem = path[-1].removesuffix(".log")
+    return LogTail(path[-3], path[-2], stem.removesuffix(".previous"), stem.endswith(".previous"))

@@ -1,0 +1,76 @@
+"""A snapshot, a dump or the output of `kubectl get`, as a source that answers as the cluster did."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
+from typing import BinaryIO
+
+from kubectl_probedoctor.model.needs import Listing, LogTail, Need, NodeUsage, Reading, Unread, Usage
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.origin import Origin
+from kubectl_probedoctor.sources.files.clock import newest_moment
+from kubectl_probedoctor.sources.files.collection import DEFAULT_NAMESPACE
+from kubectl_probedoctor.sources.files.contents import Contents
+from kubectl_probedoctor.sources.files.coverage import ABSENT, Coverage, namespaces_in
+from kubectl_probedoctor.sources.files.index import Index
+from kubectl_probedoctor.sources.files.layout import VERSION, Format
+from kubectl_probedoctor.sources.source import Source
+
+
+def open_snapshot(path: str, stdin: BinaryIO) -> Source:
+    """Reads all of it now; `-` is standard input. Raises `UnreadableInput`."""
+    contents = Contents()
+    contents.load(path, stdin)
+    return _Snapshot(path, contents)
+
+
+class _Snapshot:
+    def __init__(self, path: str, contents: Contents) -> None:
+        self._contents = contents
+        self._format = contents.format or Format(VERSION)
+        self._index = Index(contents.collection.objects)
+        self._now = contents.captured_at or newest_moment(contents.collection.objects)
+        self._logs = {log.tail: gap for log in self._format.unread_logs if (gap := log.gap)} | contents.logs.tails
+        self._measured = {measured.node: measured for measured in self._format.usage}
+        self.origin = Origin(context=self._format.context, path=path)
+        if contents.format:
+            self._coverage = Coverage.stated(contents.format)
+        elif contents.is_dump:
+            self._coverage = Coverage.of_dump(contents.collection, contents.dump_folders)
+        else:
+            self._coverage = Coverage.of_output(contents.collection)
+
+    @cached_property
+    def default_namespace(self) -> str:
+        if self._format.namespace:
+            return self._format.namespace
+        collection = self._contents.collection
+        namespaces = {namespace for namespace, _ in collection.objects.get(Pod, ())} or namespaces_in(collection)
+        if self._contents.is_dump and len(namespaces) > 1:
+            # A dump adds it to the current namespace unasked.
+            namespaces.discard("kube-system")
+        return namespaces.pop() if len(namespaces) == 1 else DEFAULT_NAMESPACE
+
+    def now(self) -> datetime:
+        return self._now
+
+    def read(self, needs: Sequence[Need]) -> Mapping[Need, Reading]:
+        return {need: self._answer(need) for need in needs}
+
+    def _answer(self, need: Need) -> Reading:
+        if isinstance(need, LogTail):
+            return self._logs.get(need, ABSENT)
+        return self._list(need) if isinstance(need, Listing) else self._usage(need)
+
+    def _list(self, listing: Listing) -> Reading:
+        objects = self._index.select(listing)
+        is_the_named_one = objects and listing.name and (listing.namespace or not listing.kind.namespaced)
+        gap = None if is_the_named_one else self._coverage.gap(listing)
+        return replace(gap, partial=objects) if gap else objects
+
+    def _usage(self, need: NodeUsage) -> Usage | Unread:
+        usage, measured = self._contents.usage.get(need.node), self._measured.get(need.node)
+        if usage is None:
+            return (measured and measured.gap) or ABSENT
+        return replace(usage, source=measured.source) if measured and measured.source else usage
