@@ -22,8 +22,8 @@ def run(command, *, check=True, **options):
     return done
 
 
-def lab(*args):
-    return run([LAB, *args]).stdout.strip()
+def lab(*args, **variables):
+    return run([LAB, *args], env={**os.environ, **variables}).stdout.strip()
 
 
 def eventually(look, holds=bool, *, what, seconds=150):

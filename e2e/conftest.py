@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from e2e.cluster import Cluster, lab
-from e2e.nodes import NODE_COUNT, reserve_nodes
+from e2e.nodes import NODE_COUNT, NODE_MEMORY_MI, reserve_nodes
 
 GIVEN_KUBECONFIG = os.environ.get("PROBEDOCTOR_E2E_KUBECONFIG")
 
@@ -34,9 +34,15 @@ def cluster(kubectl_path):
     if kubeconfig.parent.exists():
         pytest.fail(f"a lab is already up: run `e2e/lab down`, or set PROBEDOCTOR_E2E_KUBECONFIG={kubeconfig}")
     try:
-        lab("up", NODE_COUNT)
+        lab("up", NODE_COUNT, LAB_NODE_MEMORY_MI=NODE_MEMORY_MI)
         own = Cluster(kubeconfig, kubectl_path, is_lab=True)
         reserve_nodes(own)
         yield own
     finally:
         lab("down")
+
+
+@pytest.fixture(scope="session")
+def own_lab(cluster):
+    if not cluster.is_lab:
+        pytest.skip("needs control of the lab's nodes")

@@ -1,20 +1,27 @@
 """The parts that the lab's nodes play. Odd nodes share one core and even nodes the other."""
 
-NODE_COUNT = 5
+NODE_COUNT = 6
 ORDINARY = ("node-2", "node-4")
 CROWDED = "node-1"
 SHORT_OF_MEMORY = "node-3"
 FAULTY = "node-5"
+LOST = "node-6"
 
+# By node. Small nodes are quick to fill.
+NODE_MEMORY_MI = "1024 3072 1024 3072"
 RESERVED_TAINT = "example.com/reserved"
-TOLERATE_RESERVED = [{"key": RESERVED_TAINT, "operator": "Exists"}]
 
 
 def reserve_nodes(cluster):
     """Keeps ordinary pods off the nodes that the tests starve or break."""
-    cluster.kubectl("taint", "nodes", CROWDED, SHORT_OF_MEMORY, FAULTY, f"{RESERVED_TAINT}:NoSchedule", "--overwrite")
+    for node in (CROWDED, SHORT_OF_MEMORY, FAULTY, LOST):
+        cluster.kubectl("taint", "nodes", node, f"{RESERVED_TAINT}={node}:NoSchedule", "--overwrite")
 
 
-def on_node(name):
-    """The pod spec fields that send a pod to one node."""
-    return {"nodeSelector": {"kubernetes.io/hostname": name}, "tolerations": TOLERATE_RESERVED}
+def allowed_on(node):
+    """The pod spec field that opens one reserved node to a pod."""
+    return {"tolerations": [{"key": RESERVED_TAINT, "value": node}]}
+
+
+def pinned_to(node):
+    return {"nodeSelector": {"kubernetes.io/hostname": node}, **allowed_on(node)}
