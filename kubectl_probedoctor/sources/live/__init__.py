@@ -1,0 +1,1 @@
+"""A live cluster, reached as kubectl would reach it."""

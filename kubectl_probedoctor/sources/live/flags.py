@@ -1,0 +1,36 @@
+"""kubectl's connection flags, as the user typed them."""
+
+from dataclasses import dataclass, field, fields
+
+_SPELLINGS = {"as_user": "as", "as_groups": "as-group"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConnectionFlags:
+    kubeconfig: str | None = None
+    context: str | None = None
+    cluster: str | None = None
+    user: str | None = None
+    as_user: str | None = None
+    as_groups: tuple[str, ...] = ()
+    as_uid: str | None = None
+    request_timeout: str | None = None
+    """Seconds, or a duration such as `1m`; 0 means none."""
+    server: str | None = None
+    token: str | None = field(default=None, repr=False)
+    tls_server_name: str | None = None
+    certificate_authority: str | None = None
+    client_certificate: str | None = None
+    client_key: str | None = None
+    insecure_skip_tls_verify: bool = False
+
+    def words(self) -> tuple[str, ...]:
+        """The flags that were given, but for the token, as words of a command line."""
+        words: list[str] = []
+        for name in (each.name for each in fields(self) if each.repr):
+            flag, value = "--" + _SPELLINGS.get(name, name.replace("_", "-")), getattr(self, name)
+            if value is True:
+                words.append(flag)
+            elif value:
+                words.extend(f"{flag}={each}" for each in ([value] if isinstance(value, str) else value))
+        return tuple(words)
