@@ -1,0 +1,157 @@
+"""The live `Source`: answers needs from the API server, within one time budget."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from functools import partial
+from typing import Any, TypeVar
+
+from msgspec import Raw
+
+from kubectl_probedoctor.model.errors import BadUsage, ConnectionFailed
+from kubectl_probedoctor.model.needs import Listing, LogTail, Need, NodeUsage, Reading, Unread
+from kubectl_probedoctor.model.origin import Origin
+from kubectl_probedoctor.model.times import parse_duration
+from kubectl_probedoctor.sources.live.access import obtain_access
+from kubectl_probedoctor.sources.live.failures import NoAnswer, RequestFailed, TimedOut
+from kubectl_probedoctor.sources.live.flags import ConnectionFlags
+from kubectl_probedoctor.sources.live.in_cluster import with_service_account
+from kubectl_probedoctor.sources.live.kubeconfig import choose_target
+from kubectl_probedoctor.sources.live.listings import read_listing
+from kubectl_probedoctor.sources.live.logs import read_log
+from kubectl_probedoctor.sources.live.metrics import UsageReader
+from kubectl_probedoctor.sources.live.rounds import Round, Task
+from kubectl_probedoctor.sources.live.transport import Line, ServerClock, describe
+
+PATIENCE_SECONDS = 3.0
+"""How long optional evidence may hold up one run."""
+_SHARE_OF_A_ROUND = 0.75
+"""Of the patience that is left, so that one request that hangs does not cost the later rounds all of their evidence."""
+_SENDING_ORDER = (Listing, NodeUsage, LogTail)
+"""Logs go last, as they are the likeliest to hang."""
+_EXPIRY_MARGIN_SECONDS = 10
+_LONGEST_TIMEOUT = 10**6
+
+Listener = Callable[[str], None]
+Asked = TypeVar("Asked", bound=Need)
+
+
+def connect(
+    flags: ConnectionFlags, *, timeout: float, on_request: Listener | None = None, on_progress: Listener | None = None
+) -> "LiveCluster":
+    """Finds the cluster and the credentials, and sends nothing yet. Listeners are called on the thread that reads."""
+    return LiveCluster(flags, timeout, on_request or _ignore, on_progress or _ignore)
+
+
+class LiveCluster:
+    def __init__(self, flags: ConnectionFlags, timeout: float, on_request: Listener, on_progress: Listener) -> None:
+        self._start_run(timeout)
+        self._request_timeout = _request_timeout(flags.request_timeout)
+        self._target = with_service_account(choose_target(flags))
+        if not self._target.cluster.server:
+            raise ConnectionFailed(
+                "no cluster is configured: set KUBECONFIG, choose a context with --context, or read a file with --from"
+            )
+        self._access = obtain_access(self._target, self._deadline - time.monotonic())
+        self._on_request, self._on_progress = on_request, on_progress
+        self._clock = ServerClock()
+        self._idle: list[Line] = []
+        self._has_answered = False
+        self.origin = Origin(context=self._target.context or None, flags=flags.words())
+        self.default_namespace = self._target.namespace or "default"
+
+    def renew(self, timeout: float) -> None:
+        """Starts another run, with a fresh time budget, and with fresh credentials if the old ones are expiring."""
+        self._start_run(timeout)
+        if self._access.expires < time.time() + _EXPIRY_MARGIN_SECONDS:
+            self._access = obtain_access(self._target, self._deadline - time.monotonic())
+            self.close()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def now(self) -> datetime:
+        return self._clock.now()
+
+    def read(self, needs: Sequence[Need], *, patient: bool = False) -> Mapping[Need, Reading]:
+        """If `patient`, optional evidence is waited for until the run's time is up."""
+        return self._read(needs, raw=False, patient=patient)
+
+    def read_raw(self, listings: Iterable[Listing]) -> Mapping[Listing, Sequence[bytes] | Unread]:
+        """Each object's whole JSON, patiently. The server leaves `kind` and `apiVersion` out of a list's items."""
+        return self._read(list(listings), raw=True, patient=True)
+
+    def _start_run(self, timeout: float) -> None:
+        self._deadline = time.monotonic() + min(timeout, _LONGEST_TIMEOUT)
+        self._patience = PATIENCE_SECONDS
+        self._usage = UsageReader()
+
+    def _read(self, needs: Sequence[Asked], *, raw: bool, patient: bool) -> dict[Asked, Any]:
+        this_round = Round(self._deadline, self._on_request)
+        progress = this_round.relayed(self._on_progress)
+        # Two listings that differ only in being essential are equal, so the essential one must come last to win.
+        ordered = sorted(needs, key=lambda need: (_SENDING_ORDER.index(type(need)), _is_essential(need)))
+        tasks = {need: self._task(need, raw, progress) for need in ordered}
+        new_line = partial(Line, self._access, self._clock, self._request_timeout)
+        patience = math.inf if patient else self._patience * _SHARE_OF_A_ROUND
+        waited = this_round.run(list(tasks.values()), self._idle, new_line, patience)
+        if not patient:
+            self._patience -= waited
+        for task in tasks.values():
+            if task.outcome is None:
+                task.outcome = self._given_up()
+        self._require_an_answer(list(tasks.values()))
+        return {need: _reading(task, raw) for need, task in tasks.items()}
+
+    def _task(self, need: Need, raw: bool, progress: Listener) -> Task:
+        if isinstance(need, LogTail):
+            return Task(partial(read_log, tail=need), essential=False)
+        if isinstance(need, NodeUsage):
+            return Task(partial(self._usage.read, need=need), essential=False)
+        objects: list[Any] = []
+
+        def fetch(line: Line) -> list[Any]:
+            read_listing(line, need, Raw if raw else need.kind, objects, progress)
+            return objects
+
+        return Task(fetch, need.essential, objects)
+
+    def _given_up(self) -> TimedOut:
+        if time.monotonic() < self._deadline:
+            return _NotWaitedFor(f"optional evidence is waited for {PATIENCE_SECONDS:g}s at most")
+        return TimedOut(f"{describe(self._access)} did not answer within --timeout")
+
+    def _require_an_answer(self, tasks: list[Task]) -> None:
+        self._has_answered |= any(task.so_far or not isinstance(task.outcome, NoAnswer) for task in tasks)
+        if self._has_answered:
+            return
+        failures = [task.outcome for task in tasks if not isinstance(task.outcome, _NotWaitedFor)]
+        if failures:
+            raise ConnectionFailed(str(min(failures, key=lambda failure: isinstance(failure, TimedOut))))
+
+
+class _NotWaitedFor(TimedOut):
+    """This says too little about the server to give up on it."""
+
+
+def _reading(task: Task, raw: bool) -> Any:
+    if isinstance(task.outcome, RequestFailed):
+        return Unread(task.outcome.why, str(task.outcome), () if raw else tuple(task.so_far))
+    return task.outcome
+
+
+def _is_essential(need: Need) -> bool:
+    return isinstance(need, Listing) and need.essential
+
+
+def _request_timeout(typed: str | None) -> float:
+    seconds = parse_duration(f"{typed}s" if typed.isdecimal() else typed) if typed else 0
+    if seconds is None:
+        raise BadUsage(f"--request-timeout takes seconds or a duration such as `1m`, not `{typed}`")
+    return seconds or math.inf
+
+
+def _ignore(_: str) -> None:
+    pass

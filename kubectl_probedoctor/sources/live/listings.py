@@ -1,0 +1,126 @@
+"""Reads the objects of a `Listing`, page by page."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from kubectl_probedoctor.model.needs import Listing
+from kubectl_probedoctor.model.objects.base import Metadata
+from kubectl_probedoctor.sources.decoding import decode_json
+from kubectl_probedoctor.sources.live.failures import NoAnswer, Refused, RequestFailed
+from kubectl_probedoctor.sources.live.transport import Line
+
+PAGE_SIZE = 500
+_MOST_RESTARTS = 2
+
+Item = TypeVar("Item")
+
+
+class _Cursor(Struct, frozen=True):
+    token: str = field(default="", name="continue")
+
+
+class _Page(Struct, Generic[Item]):
+    kind: str = ""
+    metadata: _Cursor = _Cursor()
+    items: list[Item] | None = None
+
+
+class _Named(Struct):
+    metadata: Metadata
+
+
+class ImpossibleName(RequestFailed):
+    """No object can have this name, and in a URL it would lead somewhere else."""
+
+
+def segment(name: str) -> str:
+    if name in ("", ".", "..") or "/" in name or "%" in name:
+        raise ImpossibleName(f"`{name}` cannot be the name of an object")
+    return quote(name, safe="", errors="replace")
+
+
+def parsed(body: bytes, parse: Callable[[bytes], Item], line: Line) -> Item:
+    try:
+        return parse(body)
+    except msgspec.ValidationError as error:
+        raise RequestFailed(f"the reply is not what the Kubernetes API describes: {error}") from error
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise NoAnswer(f"{line.place} sent something that is not JSON, or only a part of it") from error
+
+
+def decoded(body: bytes, shape: type[Item], line: Line) -> Item:
+    return parsed(body, lambda data: decode_json(data, shape), line)
+
+
+def read_listing(line: Line, listing: Listing, shape: type, into: list[Any], progress: Callable[[str], None]) -> None:
+    """`shape` is the listing's kind, or `Raw` for each object's whole JSON."""
+    try:
+        path, query = _collection(listing), _selectors(listing)
+        if listing.name and not query and (listing.namespace or not listing.kind.namespaced):
+            into.extend(_read_one(line, f"{path}/{segment(listing.name)}", listing.name, shape))
+            return
+    except ImpossibleName:
+        return
+    if listing.name:
+        query = _selectors(listing, with_name=True)
+    read_pages(line, path, query, shape, into, lambda: progress(f"read {len(into):,} {listing.kind.plural}"))
+
+
+def read_pages(
+    line: Line, path: str, query: dict[str, str], shape: type, into: list[Any], between: Callable[[], None]
+) -> None:
+    token, restarts = "", 0
+    while True:
+        try:
+            body = line.get(path, {**query, "limit": PAGE_SIZE, **({"continue": token} if token else {})})
+        except Refused as refusal:
+            if refusal.code != 410 or not token or restarts == _MOST_RESTARTS:
+                raise
+            token, restarts = "", restarts + 1  # The place in the list has expired.
+            continue
+        page: _Page[Any] = decoded(body, _Page[shape], line)  # type: ignore[valid-type]
+        if page.items is None and not page.kind.endswith("List"):
+            raise RequestFailed("the reply is not a list")
+        if token and page.metadata.token == token:
+            raise RequestFailed("the server sends the same page over and over")
+        items = [bytes(item) for item in page.items or ()] if shape is Raw else page.items or ()
+        into[len(into) if token else 0 :] = items
+        if not (token := page.metadata.token):
+            return
+        between()
+
+
+def _read_one(line: Line, path: str, name: str, shape: type) -> list[Any]:
+    try:
+        body = line.get(path)
+    except Refused as refusal:
+        if refusal.is_missing_object:
+            return []
+        raise
+    found: Any = decoded(body, _Named if shape is Raw else shape, line)
+    if found.metadata.name != name:
+        raise RequestFailed("the reply is not the object that was asked for")
+    return [body.strip() if shape is Raw else found]
+
+
+def _collection(listing: Listing) -> str:
+    kind = listing.kind
+    group = "/api/v1" if kind.api_version == "v1" else f"/apis/{kind.api_version}"
+    scope = f"/namespaces/{segment(listing.namespace)}" if kind.namespaced and listing.namespace else ""
+    return f"{group}{scope}/{kind.plural}"
+
+
+def _selectors(listing: Listing, *, with_name: bool = False) -> dict[str, str]:
+    fields = {
+        "metadata.name": listing.name if with_name else "",
+        "spec.nodeName": listing.node,
+        "involvedObject.kind": listing.about_kind,
+        "involvedObject.name": listing.about_name,
+    }
+    escapes = {ord(special): f"\\{special}" for special in "\\,="}
+    terms = ",".join(f"{key}={value.translate(escapes)}" for key, value in fields.items() if value)
+    return {key: value for key, value in (("labelSelector", listing.labels), ("fieldSelector", terms)) if value}
