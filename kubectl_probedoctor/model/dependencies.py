@@ -1,0 +1,85 @@
+"""Finds, at the end of a log, the address that the app could not reach."""
+
+import re
+from dataclasses import dataclass
+
+from kubectl_probedoctor.model.log_clues import last_words
+from kubectl_probedoctor.model.logs import Line, Log
+
+_HEAD = 1000
+_UNREACHABLE = re.compile(
+    r"connection (to \S+ )?refused|actively refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH"
+    r"|no such host|UnknownHost|unknown (\w+ )?(server )?host|name or service not known|failure in name resolution"
+    r"|name does not resolve|bad address '|(could not|can't|cannot|failed to|unable to) (resolve|translate) (host|')"
+    r"|no route to host|(host|network) is unreachable|i/o timeout|connect(ion)? (attempt )?timed? ?out"
+    r"|(could not|couldn't|can't|cannot|failed to|unable to|not possible to) (connect|reach)|communications link failure"
+    r"|no servers? (is |are )?(available|reachable)|no reachable servers|NoBrokersAvailable",
+    re.I,
+)
+_TURNED_AWAY = re.compile(
+    r"authenticat|access denied|unauthori[sz]ed|certificate|x509|permission denied|unix:|\.sock\b", re.I
+)
+_TIMEOUT = re.compile(r"timed? ?out|ETIMEDOUT", re.I)
+_HOST = r"(?P<host>\d{1,3}(?:\.\d{1,3}){3}|[a-z][a-z0-9-]{0,62}(?:\.[a-z0-9-]{1,63}){0,8})"
+_PORT = r"(?P<port>\d{2,5})\b"
+# The first that matches decides, so a name comes before the resolver's or the proxy's address beside it.
+_ADDRESSES = tuple(
+    re.compile(pattern, re.I)
+    for pattern in (
+        rf"\blookup {_HOST}",
+        rf"""(?:\bhost(?: ?name)?[ =:]+|server (?:at|on) )["']{_HOST}["'](?:.{{0,60}}?\bport[ =]{_PORT})?""",
+        rf"(?:ENOTFOUND|EAI_AGAIN|UnknownHostException:|resolve host:|bad address|resolve) '?{_HOST}(?::{_PORT})?",
+        rf"://(?:[^/@\s]{{1,200}}@)?{_HOST}:{_PORT}",
+        rf"(?<![\w.-]){_HOST}(?:/[\d.]{{7,15}})?(?::|\"?,? port[ =]){_PORT}(?![:.]\d)",
+        rf"://(?:[^/@\s]{{1,200}}@)?{_HOST}",
+        r"\((?P<host>\d{1,3}(?:\.\d{1,3}){3})\)",
+    )
+)
+_SOURCE_FILE = re.compile(
+    r"\.(go|py|rb|js|ts|mjs|java|kt|scala|cs|php|rs|cc?|cpp|exs?)$|^(node|line|errno|code|error|pid|to|on)$", re.I
+)
+_LINES_OF_ONE_ERROR = 60
+
+
+@dataclass(frozen=True)
+class Dependency:
+    host: str
+    """Empty if the log does not name it."""
+    port: int | None
+    line: Line
+    timed_out: bool
+
+    @property
+    def address(self) -> str:
+        return f"{self.host}:{self.port}" if self.port else self.host
+
+    @property
+    def is_local(self) -> bool:
+        return self.host == "localhost" or self.host.startswith("127.")
+
+
+def unreachable_dependency(log: Log | None) -> Dependency | None:
+    """Only the error that ends the log counts: an earlier one that the app got over is no cause."""
+    last = next((line for line in last_words(log) if _says_unreachable(line)), None)
+    if log is None or last is None:
+        return None
+    timed_out = _TIMEOUT.search(last.text[:_HEAD]) is not None
+    # A chained exception ends with the bare reason, and names the address further up.
+    for line in (last, *reversed(log.lines[-_LINES_OF_ONE_ERROR:])):
+        if _says_unreachable(line) and (address := _address_in(line.text[:_HEAD])):
+            return Dependency(*address, line, timed_out)
+    return Dependency("", None, last, timed_out)
+
+
+def _says_unreachable(line: Line) -> bool:
+    text = line.text[:_HEAD]
+    return _UNREACHABLE.search(text) is not None and _TURNED_AWAY.search(text) is None
+
+
+def _address_in(text: str) -> tuple[str, int | None] | None:
+    for pattern in _ADDRESSES:
+        for match in pattern.finditer(text):
+            if not _SOURCE_FILE.search(match["host"]):
+                port = match.groupdict().get("port")
+                return match["host"].lower(), int(port) if port else None
+    return None

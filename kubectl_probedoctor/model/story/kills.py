@@ -1,0 +1,99 @@
+"""Whether a probe killed the container. The status never says so, and the events lag, so both are weighed."""
+
+from dataclasses import dataclass
+
+from kubectl_probedoctor.model.objects.event import Event
+from kubectl_probedoctor.model.objects.pod import Probe, ProbeKind
+from kubectl_probedoctor.model.probe_failures import killing_probe
+from kubectl_probedoctor.model.probes import kill_window
+from kubectl_probedoctor.model.story.runs import SLACK, Runs
+
+_AFTER_SIGTERM = (0, 137, 143)
+_KILLING_PROBES: tuple[ProbeKind, ...] = ("startup", "liveness")
+
+
+@dataclass(frozen=True)
+class ProbeKill:
+    kind: ProbeKind
+    probe: Probe
+    event: Event | None
+    """The `Killing` event; None where the kill is inferred from the lifetime."""
+    under_way: bool = False
+    """The first kill: the container has been told to stop, and still runs."""
+
+
+def probe_kill(runs: Runs) -> ProbeKill | None:
+    kills = [
+        ProbeKill(kind, probe, event)
+        for event in reversed(runs.events_for("Killing"))
+        if (kind := killing_probe(event)) and (probe := runs.probe(kind))
+    ]
+    for kill in kills:
+        if kill.event and runs.happened_in_ended_run(kill.event):
+            return kill
+    for kill in kills:
+        if _repeats(kill, runs):
+            return kill
+    for kill in kills:
+        if kill.event and runs.happened_in_current_run(kill.event) and not _predates_current_run(kill.event, runs):
+            return ProbeKill(kill.kind, kill.probe, kill.event, under_way=True)
+    return _inferred_kill(runs)
+
+
+def _predates_current_run(event: Event, runs: Runs) -> bool:
+    return runs.running_since is not None and (event.last_seen - runs.running_since).total_seconds() <= SLACK
+
+
+def _repeats(kill: ProbeKill, runs: Runs) -> bool:
+    """Whether the last run ended as the earlier ones did, whose kills are on record."""
+    if runs.ending is None or runs.ended_at is None or kill.event is None or kill.event.first_seen > runs.ended_at:
+        return False
+    if _fits_first_deadline(kill.probe, runs):
+        return True
+    lasted_enough = (runs.lifetime or 0) >= kill_window(kill.probe, runs.pod.spec).earliest - SLACK
+    recurs = kill.event.times > 1 or _failed_before_the_end(kill.kind, kill.probe, runs)
+    return lasted_enough and recurs and runs.ending.exit_code in _AFTER_SIGTERM
+
+
+def _inferred_kill(runs: Runs) -> ProbeKill | None:
+    ending = runs.ending
+    if ending is None or ending.exit_code not in _AFTER_SIGTERM or ending.reason not in ("", "Error", "Completed"):
+        return None
+    if runs.events_cover_ended_run and not runs.failures:
+        return None
+    for kind in _KILLING_PROBES:
+        probe = runs.probe(kind)
+        if probe is None or (kind == "liveness" and runs.spec.startup_probe and not runs.failures_of(kind)):
+            continue
+        if _fits_first_deadline(probe, runs) and not _shows_too_few_failures(kind, probe, runs):
+            return ProbeKill(kind, probe, None)
+        if kind == "liveness" and _failed_before_the_end(kind, probe, runs):
+            return ProbeKill(kind, probe, None)
+    return None
+
+
+def _fits_first_deadline(probe: Probe, runs: Runs) -> bool:
+    """Whether the run lasted as long as one does that never passes the probe."""
+    if runs.ending is None or runs.lifetime is None:
+        return False
+    soonest = kill_window(probe, runs.pod.spec)
+    latest = kill_window(probe, runs.pod.spec, timing_out=True).latest
+    # SIGKILL comes only when the grace period is over.
+    shutdown = soonest.grace if runs.ending.exit_code == 137 else 0
+    return soonest.earliest + shutdown - SLACK <= runs.lifetime <= latest + soonest.grace + 2 + SLACK
+
+
+def _shows_too_few_failures(kind: ProbeKind, probe: Probe, runs: Runs) -> bool:
+    """The kubelet drops events only after a pod's first 25, so below that their absence is proof."""
+    is_complete = runs.events_cover_ended_run and sum(event.times for event in runs.pod_events) < 25
+    return is_complete and sum(failure.event.times for failure in runs.failures_of(kind)) < probe.failure_threshold
+
+
+def _failed_before_the_end(kind: ProbeKind, probe: Probe, runs: Runs) -> bool:
+    window = kill_window(probe, runs.pod.spec, timing_out=True)
+    counted = [failure.event for failure in runs.failures_of(kind) if not failure.attempt.discarded]
+    return sum(event.times for event in counted) >= probe.failure_threshold and any(
+        runs.ended_at is not None
+        and -SLACK <= (runs.ended_at - event.last_seen).total_seconds() <= window.grace + probe.period_seconds + SLACK
+        for event in counted
+    )

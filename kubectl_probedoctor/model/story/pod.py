@@ -1,0 +1,154 @@
+"""A pod's story: its own events, its node, its family, and whether something has taken its place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kubectl_probedoctor.model.facts import Facts
+from kubectl_probedoctor.model.family import Family, direct_owner, revision_of, workload_of
+from kubectl_probedoctor.model.objects.base import Condition
+from kubectl_probedoctor.model.objects.cluster import Node
+from kubectl_probedoctor.model.objects.event import Event
+from kubectl_probedoctor.model.objects.pod import ContainerStatus, Pod
+from kubectl_probedoctor.model.objects.workload import Job, Workload
+from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.times import seconds_between
+
+if TYPE_CHECKING:
+    from kubectl_probedoctor.model.story.stories import Stories
+
+
+@dataclass(frozen=True, eq=False)
+class PodStory:
+    stories: "Stories"
+    pod: Pod
+    is_gone: bool = False
+    """The pod no longer exists, and `pod` holds only what its events and its owner tell."""
+
+    @property
+    def facts(self) -> Facts:
+        return self.stories.facts
+
+    @cached_property
+    def family(self) -> Family:
+        return self.stories.family_of(self.pod)
+
+    @property
+    def node_name(self) -> str:
+        return self.pod.spec.node_name
+
+    @property
+    def node(self) -> Node | None:
+        return self.facts.node(self.node_name)
+
+    @property
+    def is_static(self) -> bool:
+        return bool(self.pod.metadata.annotations.static_pod_uid)
+
+    @property
+    def age(self) -> float:
+        return seconds_between(self.pod.metadata.creation_timestamp, self.facts.now) or 0
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """Without those of an earlier pod of the same name, as a StatefulSet has."""
+        meta = self.pod.metadata
+        uids = (meta.uid, meta.annotations.static_pod_uid)
+        return [
+            event
+            for event in self.facts.events_about("Pod", meta.namespace, meta.name)
+            if (event.about.uid in uids if event.about.uid and meta.uid else self._is_not_older(event))
+        ]
+
+    def last_event(self, *reasons: str) -> Event | None:
+        return next((event for event in reversed(self.events) if event.reason in reasons), None)
+
+    def node_events(self, *reasons: str) -> list[Event]:
+        return [event for event in self.facts.events_about("Node", "", self.node_name) if event.reason in reasons]
+
+    @cached_property
+    def containers(self) -> list[ContainerStory]:
+        statuses = {status.name: status for status in self.pod.statuses}
+        return [
+            ContainerStory(
+                self.pod, spec, statuses.get(spec.name) or ContainerStatus(), self.events, self.facts.now, self
+            )
+            for spec in self.pod.spec.init_containers + self.pod.spec.containers
+        ]
+
+    @property
+    def disruption(self) -> Condition | None:
+        """Why the cluster is ending, or has ended, the pod."""
+        condition = self.pod.status.condition("DisruptionTarget")
+        return condition if condition and condition.holds and self.has_left else None
+
+    @property
+    def has_left(self) -> bool:
+        """It will never serve again."""
+        return self.is_gone or self.pod.is_deleted or self.pod.is_finished
+
+    @property
+    def awaits_creation(self) -> bool:
+        """It has a node, and the next container that should run has not been created."""
+        if self.has_left or not self.node_name:
+            return False
+        return not any(
+            status.state.running or status.state.terminated or status.restart_count for status in self.pod.statuses
+        ) and not any(container.blocked for container in self.containers)
+
+    @property
+    def main_containers_are_done(self) -> bool:
+        statuses = self.pod.status.container_statuses
+        all_ended = bool(statuses) and all(status.state.terminated for status in statuses)
+        return self.pod.is_finished or (all_ended and self.pod.spec.restart_policy != "Always")
+
+    @cached_property
+    def job(self) -> Job | None:
+        owner = direct_owner(self.pod)
+        workload = workload_of(owner, self.facts) if owner else None
+        return workload if isinstance(workload, Job) else None
+
+    @cached_property
+    def working_twins(self) -> Sequence[Pod]:
+        """Pods of the same revision that are Ready, and have been up too long for a probe to be about to kill them."""
+        return self.stories.working_pods(self.family, revision_of(self.pod))
+
+    @cached_property
+    def is_replaced(self) -> bool:
+        family = self.family
+        if family.is_batch:
+            return self._batch_has_recovered()
+        if family.workload is not None:
+            return len(family.ready_pods) >= family.workload.wanted_pods
+        return any(self._is_younger(other) for other in family.ready_pods) or self.stories.is_deleted(family.owner)
+
+    @cached_property
+    def last_sign_of_trouble(self) -> datetime:
+        """The latest moment at which anything is known to have changed."""
+        moments = [container.ended_at for container in self.containers]
+        moments += [condition.last_transition_time for condition in self.pod.status.conditions if self.has_left]
+        moments += [event.last_seen for event in self.events if self.is_gone]
+        return max(filter(None, moments), default=self.pod.metadata.creation_timestamp or self.facts.now)
+
+    def _batch_has_recovered(self) -> bool:
+        if self.job and self.job.status.holds("Complete"):
+            return True
+        later_jobs = self.facts.owned(Job, self.pod.namespace, "CronJob", self.family.owner.name)
+        if self.job and any(job.status.holds("Complete") and _is_after(job, self.job) for job in later_jobs):
+            return True
+        if self.job and self.job.status.holds("Failed"):
+            return False
+        return any(other.status.phase == "Succeeded" and self._is_younger(other) for other in self.family.pods)
+
+    def _is_younger(self, other: Pod) -> bool:
+        return _is_after(other, self.pod)
+
+    def _is_not_older(self, event: Event) -> bool:
+        created = self.pod.metadata.creation_timestamp
+        return created is None or event.last_seen >= created
+
+
+def _is_after(one: Pod | Workload, other: Pod | Workload) -> bool:
+    return (seconds_between(other.metadata.creation_timestamp, one.metadata.creation_timestamp) or 0) > 0

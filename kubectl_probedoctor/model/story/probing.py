@@ -1,0 +1,206 @@
+"""The probe at the centre of a container's trouble: how it fails, and whether it ever passed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kubectl_probedoctor.model.facts import group_by
+from kubectl_probedoctor.model.objects.pod import Probe, ProbeKind
+from kubectl_probedoctor.model.probe_failures import MISAIMED, Attempt, Outcome, ProbeFailure
+from kubectl_probedoctor.model.probes import (
+    KillWindow,
+    describe_target,
+    describe_timing,
+    is_mesh_rewritten,
+    kill_window,
+    same_endpoint,
+)
+from kubectl_probedoctor.model.report import Evidence
+from kubectl_probedoctor.model.story.kills import ProbeKill
+from kubectl_probedoctor.model.story.runs import SLACK, Runs, quote
+from kubectl_probedoctor.model.times import format_duration, seconds_between
+
+# The kubelet writes one event in 300 s once a pod's allowance is used up.
+_EVENT_LAG = 330
+
+
+@dataclass(frozen=True)
+class Probing:
+    runs: Runs
+    kind: ProbeKind
+    probe: Probe
+    failure: ProbeFailure | None
+    """The failure that tells most; None if the events are gone."""
+    passed: Evidence | None
+    """What shows that the probe passed before it began to fail."""
+    kill: ProbeKill | None = None
+
+    @property
+    def attempt(self) -> Attempt | None:
+        return self.failure.attempt if self.failure else None
+
+    @property
+    def through_mesh(self) -> bool:
+        written = self.runs.spec.probe(self.kind)
+        return written is not None and is_mesh_rewritten(written)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        if self.attempt is None:
+            return None
+        # Istio's agent answers 500 when it cannot connect to the app.
+        masks_refusal = self.through_mesh and self.attempt.status_code == 500 and not self.passed
+        return Outcome.REFUSED if masks_refusal else self.attempt.outcome
+
+    @property
+    def port(self) -> int | None:
+        return self.runs.spec.port_number(self.probe.port)
+
+    @property
+    def was_redirected(self) -> bool:
+        attempt, http = self.attempt, self.probe.http_get
+        if attempt is None or attempt.scheme is None or http is None or self.through_mesh:
+            return False
+        return attempt.probe == self.kind and attempt.scheme != http.scheme.upper()
+
+    @property
+    def window(self) -> KillWindow:
+        return kill_window(self.probe, self.runs.pod.spec, timing_out=self.outcome is Outcome.TIMEOUT)
+
+    @property
+    def target(self) -> str:
+        return describe_target(self.probe)
+
+    @property
+    def failure_evidence(self) -> tuple[Evidence, ...]:
+        if self.failure is None:
+            return ()
+        mesh = Evidence(
+            f"the mesh's agent relays the probe to {self.target}; its 500 can mean no connection", "pod spec"
+        )
+        return (quote(self.failure.event), *([mesh] if self.through_mesh else []))
+
+    @property
+    def kill_evidence(self) -> tuple[Evidence, ...]:
+        if self.kill is None:
+            return ()
+        event = self.kill.event
+        said = f'"failed {self.kind} probe" ×{event.times}' if event else "no event records the kill"
+        ended = "it is being stopped now" if self.kill.under_way else self.runs.exit_evidence.text
+        return (Evidence(f"{said}; {ended}", "events, pod status" if event else "pod status"),)
+
+    @property
+    def budget_evidence(self) -> Evidence:
+        text = f"{self.kind} allows {self.window} ({describe_timing(self.probe)})"
+        if self.kind == "liveness" and self.runs.spec.startup_probe is None:
+            text += ", with no startupProbe"
+        if self.kill and not self.kill.under_way and self.runs.lifetime is not None:
+            text += f"; the last run lasted {format_duration(self.runs.lifetime)}, shutdown included"
+        return Evidence(text, "pod spec, pod status")
+
+
+def probing_of_kill(runs: Runs, kill: ProbeKill) -> Probing:
+    passed = _passed_before_kill(runs, kill)
+    failures = [failure for failure in runs.failures_of(kill.kind) if not failure.attempt.discarded]
+    readiness = runs.probe("readiness")
+    if not failures and readiness and same_endpoint(runs.spec, readiness, kill.probe):
+        # Readiness failures can use up the pod's allowance of events before liveness gets to write one.
+        failures = runs.failures_of("readiness")
+    return Probing(runs, kill.kind, kill.probe, _most_telling(failures, has_passed=bool(passed)), passed, kill)
+
+
+def probing_of_unready(runs: Runs) -> Probing | None:
+    kind: ProbeKind = "startup" if runs.spec.startup_probe and not runs.status.started else "readiness"
+    probe = runs.probe(kind)
+    if probe is None:
+        return None
+    failures = runs.failures_of(kind)
+    failures = [failure for failure in failures if runs.happened_in_current_run(failure.event)] or failures
+    return Probing(runs, kind, probe, _latest(failures), _was_ready(runs, probe) if kind == "readiness" else None)
+
+
+def _latest(failures: Sequence[ProbeFailure]) -> ProbeFailure | None:
+    """Dropped connections accompany other faults, so they count only where they are all there is."""
+    recent = _recent(failures, _EVENT_LAG)
+    telling = [failure for failure in recent if failure.attempt.outcome is not Outcome.DROPPED] or recent
+    return max(
+        telling, key=lambda failure: (failure.event.last_seen, failure.event.times, failure.event.text), default=None
+    )
+
+
+def _most_telling(failures: Sequence[ProbeFailure], *, has_passed: bool) -> ProbeFailure | None:
+    """A loop's events mix each run's boot, failure and shutdown, so the newest is often the least telling."""
+
+    def weight(alike: list[ProbeFailure]) -> tuple[bool, bool, int, bool, str]:
+        outcome = alike[0].attempt.outcome
+        stands_out = outcome is not Outcome.REFUSED if has_passed else outcome in MISAIMED
+        times = sum(failure.event.times for failure in alike)
+        return outcome is not Outcome.DROPPED, stands_out, times, outcome is Outcome.REFUSED, outcome.name
+
+    by_outcome = group_by(_recent(failures, 3 * _EVENT_LAG), lambda failure: failure.attempt.outcome)
+    return _latest(max(by_outcome.values(), key=weight, default=[]))
+
+
+def _recent(failures: Sequence[ProbeFailure], seconds: float) -> list[ProbeFailure]:
+    return [
+        each for each in failures if (failures[-1].event.last_seen - each.event.last_seen).total_seconds() <= seconds
+    ]
+
+
+def _passed_before_kill(runs: Runs, kill: ProbeKill) -> Evidence | None:
+    """One success resets the count of failures, so a kill past the first deadline proves one."""
+    if kill.kind == "startup":
+        return None
+    window = kill_window(kill.probe, runs.pod.spec, timing_out=True)
+    deadline = window.latest + _startup_allowance(runs) + max(kill.probe.period_seconds, SLACK)
+    killed_after = _seconds_to_kill(runs, kill)
+    if killed_after is not None and killed_after > deadline:
+        text = f"the kill came {format_duration(killed_after)} into a run; one that never passes is killed by {window.latest}s"
+        return Evidence(text, "events, pod status")
+    if not kill.under_way and runs.lifetime is not None and runs.lifetime > deadline + window.grace + 2:
+        text = f"the run lasted {format_duration(runs.lifetime)}; one that never passes is killed by {window.latest}s"
+        return Evidence(text, "pod status")
+    startup = runs.probe("startup")
+    if (
+        startup
+        and same_endpoint(runs.spec, startup, kill.probe)
+        and startup.timeout_seconds <= kill.probe.timeout_seconds
+    ):
+        return Evidence("the startup probe had passed on the same endpoint, or liveness would not have run", "pod spec")
+    return None
+
+
+def _startup_allowance(runs: Runs) -> float:
+    """How long the startup probe held liveness back: as its failures show, else its whole budget."""
+    startup = runs.spec.startup_probe
+    if startup is None:
+        return 0
+    if not runs.events_cover_ended_run:
+        return kill_window(startup, runs.pod.spec).latest
+    failed = sum(failure.event.times for failure in runs.failures_of("startup"))
+    return startup.initial_delay_seconds + min(failed + 1, startup.failure_threshold) * startup.period_seconds
+
+
+def _seconds_to_kill(runs: Runs, kill: ProbeKill) -> float | None:
+    event = kill.event
+    if event is None:
+        return None
+    if kill.under_way:
+        return seconds_between(runs.running_since, event.last_seen)
+    for moment in (event.last_seen, event.first_seen):
+        into_run = seconds_between(runs.ended_run_start, moment)
+        if into_run is not None and SLACK < into_run <= (runs.lifetime or 0) + SLACK:
+            return into_run
+    # The first run's start and kill are on record when later ones are not. It counts if it was like the last.
+    first_start = min((started.first_seen for started in runs.events_for("Started")), default=None)
+    into_first = seconds_between(first_start, event.first_seen)
+    is_alike = into_first is not None and 0 < into_first <= (runs.lifetime or 0) + kill.probe.period_seconds
+    return into_first if is_alike else None
+
+
+def _was_ready(runs: Runs, probe: Probe) -> Evidence | None:
+    """The pod's condition last changed within this run, so it was Ready until then."""
+    condition = runs.pod.status.condition("ContainersReady") or runs.pod.status.condition("Ready")
+    ready_for = seconds_between(runs.running_since, condition.last_transition_time if condition else None)
+    if condition is None or condition.holds or ready_for is None or ready_for <= max(probe.period_seconds, 2 * SLACK):
+        return None
+    return Evidence(f"it was Ready until {format_duration(ready_for)} into this run", "pod status")

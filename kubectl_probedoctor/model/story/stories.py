@@ -1,0 +1,121 @@
+"""The stories of one set of facts. What pods have in common is worked out here, once."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+
+from kubectl_probedoctor.model.facts import Facts, group_by
+from kubectl_probedoctor.model.family import Family, Owner, revision_of, top_owner, workload_of
+from kubectl_probedoctor.model.logs import Log, parse_log
+from kubectl_probedoctor.model.needs import Listing, LogTail
+from kubectl_probedoctor.model.objects.base import KubeObject
+from kubectl_probedoctor.model.objects.kinds import WORKLOAD_KINDS
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.probes import kill_window
+from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.story.pod import PodStory
+from kubectl_probedoctor.model.times import seconds_between
+
+
+class Stories:
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self._families: dict[Owner, Family] = {}
+        self._working: dict[Owner, dict[str, list[Pod]]] = {}
+
+    def of(self, pod: Pod) -> PodStory:
+        return PodStory(self, pod)
+
+    def family_of(self, member: KubeObject) -> Family:
+        """Of a pod, a ReplicaSet or a Job: the workload at the top of its owners."""
+        return self.family(top_owner(member, self.facts))
+
+    def family(self, owner: Owner) -> Family:
+        if owner not in self._families:
+            pods = self.pods_by_owner.get(owner) or self.facts.owned(Pod, owner.namespace, owner.kind, owner.name)
+            self._families[owner] = Family(self.facts, owner, pods)
+        return self._families[owner]
+
+    @cached_property
+    def pods_by_owner(self) -> dict[Owner, list[Pod]]:
+        by_owner: dict[Owner, list[Pod]] = {}
+        for siblings in group_by(self.facts.all(Pod), _siblings_key).values():
+            by_owner.setdefault(top_owner(siblings[0], self.facts), []).extend(siblings)
+        return by_owner
+
+    def is_deleted(self, owner: Owner) -> bool:
+        kind = WORKLOAD_KINDS.get(owner.kind)
+        was_looked_for = kind is not None and self.facts.knows(Listing(kind, owner.namespace, owner.name))
+        return was_looked_for and workload_of(owner, self.facts) is None
+
+    def working_pods(self, family: Family, revision: str) -> Sequence[Pod]:
+        if family.owner not in self._working:
+            self._working[family.owner] = group_by(filter(self._has_passed_probes, family.ready_pods), revision_of)
+        return self._working[family.owner].get(revision, ())
+
+    def is_plainly_sound(self, pod: Pod) -> bool:
+        """A quick test that spares most pods of a cluster their story."""
+        if not pod.is_ready or pod.is_deleted or pod.spec.node_name in self._nodes_down:
+            return False
+        if any(status.restart_count or status.last_state.terminated for status in pod.statuses):
+            return False
+        if any(each.reason == "Unhealthy" for each in self.facts.events_about("Pod", pod.namespace, pod.name)):
+            return False
+        probes = ((each, each.liveness_probe) for each in pod.spec.containers)
+        return not any(
+            probe and isinstance(probe.port, str) and each.port_number(probe.port) is None for each, probe in probes
+        )
+
+    def log_of(self, container: ContainerStory) -> Log | None:
+        """Its own log, else the one that was read as a sample of the pods that fail alike."""
+        return self._own_log(container) or self._sample_logs.get(likeness(container))
+
+    def _own_log(self, container: ContainerStory) -> Log | None:
+        tail = container.tail
+        if tail is None:
+            return None
+        text = self.facts.log(tail)
+        if text is None and container.status.state.waiting:
+            # During back-off both names mean the same run, and a dump has only this one.
+            text = self.facts.log(LogTail(tail.namespace, tail.pod, tail.container, previous=False))
+        started = container.ended_run_start if container.death else container.running_since
+        log = parse_log(text, f"log of pod/{tail.pod}, container {tail.container}", started)
+        last_message = container.death.message if container.death and container.death.reason == "Error" else ""
+        return log or parse_log(last_message or None, "termination message", None)
+
+    @cached_property
+    def _sample_logs(self) -> dict[Hashable, Log]:
+        samples: dict[Hashable, Log] = {}
+        read = {(need.namespace, need.pod) for need in self.facts.readings if isinstance(need, LogTail)}
+        for pod in filter(None, (self.facts.get(Pod, *name) for name in sorted(read))):
+            for container in self.of(pod).containers:
+                if log := self._own_log(container):
+                    samples.setdefault(likeness(container), log)
+        return samples
+
+    @cached_property
+    def _nodes_down(self) -> frozenset[str]:
+        from_pods = {pod.spec.node_name for pod in self.facts.all(Pod)}
+        return frozenset(name for name in from_pods if (node := self.facts.node(name)) and node.is_down)
+
+    def _has_passed_probes(self, pod: Pod) -> bool:
+        probes = [each.liveness_probe for each in pod.spec.containers if each.liveness_probe]
+        windows = [kill_window(probe, pod.spec, timing_out=True) for probe in probes]
+        deadline = max((window.latest + window.grace for window in windows), default=0)
+        starts = [
+            each.state.running.started_at if each.state.running else None for each in pod.status.container_statuses
+        ]
+        return all((seconds_between(start, self.facts.now) or 0) > deadline for start in starts)
+
+
+def likeness(container: ContainerStory) -> Hashable:
+    """Equal for containers of one revision that fail in one way, whose logs would say the same."""
+    pod, death = container.pod, container.death
+    ending = (death.exit_code, death.reason) if death else None
+    return _siblings_key(pod), revision_of(pod), container.name, container.trouble, ending
+
+
+def _siblings_key(pod: Pod) -> tuple[str, str, str]:
+    controller = pod.controller
+    if controller is None or controller.kind == "Node":
+        return pod.namespace, "Pod", pod.name
+    return pod.namespace, controller.kind, controller.name
