@@ -16,6 +16,7 @@ from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.sources.files import limits
 from kubectl_probedoctor.sources.files.faults import Fault
 from kubectl_probedoctor.sources.files.json_parts import is_json, json_parts
+from kubectl_probedoctor.sources.files.mistypes import mistyped_field
 from kubectl_probedoctor.sources.files.parts import Header, decoded, header_of
 from kubectl_probedoctor.sources.files.yaml_parts import yaml_parts
 
@@ -124,4 +125,5 @@ def _decode(body: Any, model: type[KubeObject]) -> KubeObject:
         name = ""
         with suppress(msgspec.ValidationError):
             name = decoded(body, _Named).metadata.name
-        raise Fault(f"{model.kind} {name or 'with no name'}: {error}", getattr(body, "line", None)) from error
+        sentence = f"{model.kind} {name or 'with no name'}: {mistyped_field(error)[1]}"
+        raise Fault(sentence, getattr(body, "line", None)) from error

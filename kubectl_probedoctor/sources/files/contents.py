@@ -18,7 +18,6 @@ from kubectl_probedoctor.sources.files.logs import Logs
 from kubectl_probedoctor.sources.files.streams import Stream, text_chunks, whole_text
 from kubectl_probedoctor.sources.usage import usage_from_summary
 
-OBJECT_SUFFIXES = (".json", ".yaml", ".yml")
 _DUMP_LOGS = "logs.txt"
 _DUMP_FILES = ("events", "pods", "services", "replication-controllers", "daemonsets", "deployments", "replicasets")
 _ADVICE = "give a snapshot, or the output of `kubectl get -o json` or `kubectl cluster-info dump`"
@@ -97,7 +96,7 @@ class Contents:
             return partial(self._read_log, tail)
         if path.parent.name == layout.STATS_FOLDER and path.suffix == ".json" and path.stem not in _DUMP_FILES:
             return partial(self._read_usage, path.stem)
-        if self._has_objects_file or path.suffix.lower() not in OBJECT_SUFFIXES:
+        if self._has_objects_file or path.suffix.lower() not in layout.OBJECT_SUFFIXES:
             return None
         if path.stem == "pods" and path.parent.name:
             self.dump_folders.add(path.parent.name)

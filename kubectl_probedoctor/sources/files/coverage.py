@@ -29,9 +29,10 @@ class Coverage:
         """None if the listing is known in full."""
         if not listing.kind.namespaced:
             listing = replace(listing, namespace=None)
-        elif self._only_namespaces and listing.kind is not Event and listing.namespace is not None:
-            if listing.namespace not in self._only_namespaces:
-                return Unread(ABSENT.why, f"it holds nothing of namespace {listing.namespace}")
+        # The events of nodes are in `default`, where a file may well have nothing else.
+        is_elsewhere = self._only_namespaces and listing.namespace and listing.namespace not in self._only_namespaces
+        if is_elsewhere and listing.kind is not Event:
+            return Unread(ABSENT.why, f"it holds nothing of namespace {listing.namespace}")
         keys = (
             (listing.kind, namespace, node) for namespace in (listing.namespace, None) for node in (listing.node, "")
         )

@@ -22,14 +22,21 @@ def is_json(head: str) -> bool:
     return _START.match(head) is not None
 
 
-def json_fault(error: json.JSONDecodeError, lines_before: int = 0) -> Fault:
-    if _ends_early(error):
-        return _cut(lines_before + error.lineno)
-    return Fault(f"it is not valid JSON: {error.msg.lower().removesuffix(' at')}", lines_before + error.lineno)
-
-
 def json_parts(chunks: Iterator[str]) -> Iterator[Part]:
     return _Reader(chunks).parts()
+
+
+def json_documents(text: str) -> Iterator[tuple[int, str]]:
+    """The first line and the text of each document."""
+    line, end = 1, 0
+    while (start := _after_space(text, end)) < len(text):
+        line += text.count("\n", end, start)
+        try:
+            end = _DECODER.raw_decode(text, start)[1]
+        except json.JSONDecodeError as error:
+            raise _fault(error, 0) from error
+        yield line, text[start:end]
+        line += text.count("\n", start, end)
 
 
 class _Reader:
@@ -96,7 +103,7 @@ class _Reader:
                 value, end = _DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 if not (_ends_early(error) and self._fill()):
-                    raise json_fault(error, self._lines_before) from error
+                    raise _fault(error, self._lines_before) from error
                 continue
             # A number may go on in the next chunk.
             if not isinstance(value, int | float) or len(self._text) - end > _LONGEST_TOKEN or not self._fill():
@@ -114,8 +121,7 @@ class _Reader:
 
     def _peek(self) -> str:
         while True:
-            space = _SPACE.match(self._text, self._at)
-            self._at = space.end() if space else self._at
+            self._at = _after_space(self._text, self._at)
             if self._at < len(self._text) or not self._fill():
                 return self._text[self._at : self._at + 1]
 
@@ -135,6 +141,17 @@ class _Reader:
 
     def _line(self) -> int:
         return self._lines_before + self._text.count("\n", 0, self._at) + 1
+
+
+def _after_space(text: str, at: int) -> int:
+    space = _SPACE.match(text, at)
+    return space.end() if space else at
+
+
+def _fault(error: json.JSONDecodeError, lines_before: int) -> Fault:
+    if _ends_early(error):
+        return _cut(lines_before + error.lineno)
+    return Fault(f"it is not valid JSON: {error.msg.lower().removesuffix(' at')}", lines_before + error.lineno)
 
 
 def _ends_early(error: json.JSONDecodeError) -> bool:

@@ -16,6 +16,7 @@ OBJECTS_FILE = "cluster.json"
 TIME_FILE = "captured-at"
 LOGS_FOLDER = "logs"
 STATS_FOLDER = "stats"
+OBJECT_SUFFIXES = (".json", ".yaml", ".yml")
 
 
 class Outcome(Fields, frozen=True, omit_defaults=True, kw_only=True):

@@ -99,6 +99,10 @@ def text_chunks(stream: Stream) -> Iterator[str]:
         yield chunk + text.readline(_CHUNK)
 
 
+def slices(text: str) -> Iterator[str]:
+    return (text[start : start + _CHUNK] for start in range(0, len(text), _CHUNK))
+
+
 def whole_text(stream: Stream, limit: int) -> str:
     return "".join(text_chunks(Stream(_Metered(stream, limit))))
 

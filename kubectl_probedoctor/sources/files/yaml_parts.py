@@ -13,7 +13,6 @@ from kubectl_probedoctor.sources.files.parts import Part
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _MERGE_KEY = "<<"
-NOT_TEXT = "it is not JSON or YAML: it holds binary data or control characters"
 
 
 class Block(dict[str, Any]):
@@ -40,7 +39,7 @@ def yaml_parts(chunks: Iterator[str], first_line: int = 1) -> Iterator[Part]:
             raise Fault("the YAML is cut short, or a quote is not closed", line) from error
         raise Fault(f"it is not valid YAML: {' '.join(filter(None, (error.problem, error.context)))}", line) from error
     except yaml.YAMLError as error:
-        raise Fault(NOT_TEXT) from error
+        raise Fault("it is not JSON or YAML: it holds binary data or control characters") from error
 
 
 class _Builder:

@@ -1,0 +1,126 @@
+"""Reads manifests for `lint`, with the line of each field."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import Any, BinaryIO
+
+import msgspec
+
+from kubectl_probedoctor.model.manifest import FieldPath, Manifest
+from kubectl_probedoctor.model.objects.base import KubeObject
+from kubectl_probedoctor.sources.decoding import convert
+from kubectl_probedoctor.sources.files import limits, streams
+from kubectl_probedoctor.sources.files.faults import Fault, reading
+from kubectl_probedoctor.sources.files.json_parts import is_json, json_documents
+from kubectl_probedoctor.sources.files.layout import OBJECT_SUFFIXES
+from kubectl_probedoctor.sources.files.logs import Logs
+from kubectl_probedoctor.sources.files.mistypes import mistyped_field
+from kubectl_probedoctor.sources.files.parts import Header, header_of
+from kubectl_probedoctor.sources.files.yaml_parts import Block, Row, yaml_parts
+
+_HELM_ACTION = re.compile(r"\{\{-?[ ]{0,4}(?:\$?\.(?:Values|Release|Chart)\b|(?:include|template|toYaml|tpl) )")
+_OBJECT_KEYS = (re.compile(r'(?m)^apiVersion *:|"apiVersion"'), re.compile(r'(?m)^kind *:|"kind"'))
+# Valid in a JSON string, but not in a YAML one.
+_JSON_ONLY = re.compile(r"\\u[dD][89a-fA-F]\w\w|[\x7f-\x9f\u2028\u2029\ufffe\uffff]|(\\.)")
+_DEEPEST_FIELD = 14
+
+
+def read_manifests(paths: Sequence[str], stdin: BinaryIO) -> list[Manifest]:
+    """The objects of the kinds that we know, in the order written. Raises `UnreadableInput`."""
+    manifests = []
+    for path in dict.fromkeys(paths):
+        name = streams.STANDARD_INPUT if path == "-" else path
+        with reading(name):
+            found = list(_in_stream(name, stdin) if path == "-" else _in_path(path))
+            if not found:
+                raise Fault("it holds no Kubernetes objects; each needs `apiVersion` and `kind`")
+        manifests += filter(None, found)
+    return manifests
+
+
+def _in_path(path: str) -> Iterator[Manifest | None]:
+    """None stands for an object of another kind."""
+    is_folder = Path(path).is_dir()
+    for name in map(str, streams.files_under(Path(path), _may_hold_objects)) if is_folder else [path]:
+        with reading(name), streams.open_file(Path(name), limits.MANIFEST_BYTES) as file:
+            yield from _in_stream(name, file, was_named=not is_folder)
+
+
+def _may_hold_objects(path: PurePath) -> bool:
+    return path.suffix.lower() in OBJECT_SUFFIXES
+
+
+def _in_stream(name: str, source: streams.Bytes, *, was_named: bool = True) -> Iterator[Manifest | None]:
+    stream = streams.unpacked(source, limits.MANIFEST_BYTES)
+    if not streams.is_tar(stream):
+        yield from _in_file(name, stream, was_named=was_named)
+        return
+    for path, member in streams.members(stream):
+        if _may_hold_objects(path):
+            with reading(f"{name}/{path}"):
+                yield from _in_file(f"{name}/{path}", member, was_named=False)
+
+
+def _in_file(name: str, stream: streams.Stream, *, was_named: bool) -> list[Manifest | None]:
+    text = "".join(Logs().sift(streams.text_chunks(stream)))
+    if was_named and not text.strip():
+        raise Fault("it is empty")
+    if not was_named and not any(key.search(text) for key in _OBJECT_KEYS):
+        return []
+    try:
+        return [found for body in _documents(text) for found in _objects(name, body, header_of(body))]
+    except Fault as fault:
+        if action := _HELM_ACTION.search(text):
+            advice = "pipe `helm template CHART` into `kubectl probedoctor lint -f -`"
+            raise Fault(f"it is a Helm template; {advice}", text.count("\n", 0, action.start()) + 1) from fault
+        raise
+
+
+def _documents(text: str) -> Iterator[Any]:
+    """JSON goes through the YAML parser too, which knows the lines."""
+    sources = ((line, _as_yaml(each)) for line, each in json_documents(text)) if is_json(text) else [(1, text)]
+    for first_line, source in sources:
+        items = []
+        for document, item in yaml_parts(streams.slices(source), first_line):
+            if item is not None:
+                items.append(item)
+            else:
+                if items:
+                    document["items"], items = items, []
+                yield document
+
+
+def _as_yaml(text: str) -> str:
+    return _JSON_ONLY.sub(lambda match: match[1] or "\ufffd", text).replace("\t", " ")
+
+
+def _objects(name: str, body: Any, header: Header) -> Iterator[Manifest | None]:
+    if not isinstance(body, Block):
+        return
+    if header.is_list and isinstance(items := body.get("items") or [], list):
+        yield None
+        for item in items:
+            own = header_of(item)
+            yield from _objects(name, item, own if own.kind else header.of_items)
+    elif header.kind and (header.api_version or "metadata" in body):
+        yield _manifest(name, body, header.model) if header.model else None
+    elif "apiVersion" in body and "metadata" in body:
+        raise Fault("this object has no `kind`", body.line)
+
+
+def _manifest(name: str, body: Block, model: type[KubeObject]) -> Manifest:
+    lines = {(): body.line, **dict(_lines(body, ()))}
+    try:
+        return Manifest(convert(body, model), name, lines)
+    except msgspec.ValidationError as error:
+        path, sentence = mistyped_field(error)
+        raise Fault(sentence, Manifest(model(), name, lines).line_of(*path)) from error
+
+
+def _lines(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, int]]:
+    if isinstance(value, Block | Row) and len(path) < _DEEPEST_FIELD:
+        entries: Any = value.lines.items() if isinstance(value, Block) else enumerate(value.lines)
+        for key, line in entries:
+            yield (*path, key), line
+            yield from _lines(value[key], (*path, key))
