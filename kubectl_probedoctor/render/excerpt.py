@@ -1,0 +1,75 @@
+"""Picks what a person is shown of a report of any size. Cutting comes before cleaning, which is the costly step."""
+
+from collections import Counter
+from heapq import nlargest
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kubectl_probedoctor.model.report import Finding, NodeRow, Report, Subject
+from kubectl_probedoctor.render.cleaning import cleaned
+
+
+class Limits(Struct, frozen=True):
+    findings: int
+    subjects: int
+    nodes: int
+    risks: int
+
+
+class Excerpt(Struct, frozen=True):
+    report: Report
+    """Clean, and cut to the limits."""
+    subject_counts: tuple[int, ...]
+    """How many subjects each finding had."""
+    causes_left_out: tuple[tuple[str, int], ...]
+    risks_left_out: int
+    nodes_left_out: int
+    total_restarts: int
+    restarts_left_out: int
+
+    @property
+    def findings_left_out(self) -> int:
+        return sum(number for _, number in self.causes_left_out)
+
+
+def excerpt_of(report: Report, limits: Limits) -> Excerpt:
+    findings, other_findings = _each_cause_first(report.findings, limits.findings)
+    nodes = nlargest(limits.nodes, report.nodes, key=_badness)
+    risks = report.risks if report.command == "lint" else report.risks[: limits.risks]
+    total_restarts = sum(node.restarts for node in report.nodes)
+    shown = tuple(replace(finding, subjects=_worst(finding.subjects, limits.subjects)) for finding in findings)
+    return cleaned(
+        Excerpt(
+            report=replace(report, findings=shown, nodes=tuple(nodes), risks=risks),
+            subject_counts=tuple(len(finding.subjects) for finding in findings),
+            causes_left_out=tuple(Counter(finding.cause for finding in other_findings).most_common()),
+            risks_left_out=len(report.risks) - len(risks),
+            nodes_left_out=len(report.nodes) - len(nodes),
+            total_restarts=total_restarts,
+            restarts_left_out=total_restarts - sum(node.restarts for node in nodes),
+        )
+    )
+
+
+def _each_cause_first(findings: tuple[Finding, ...], most: int) -> tuple[list[Finding], list[Finding]]:
+    """Those shown and the others, in the report's order. A thousand findings of one cause do not hide the next."""
+    seen: Counter[str] = Counter()
+    ranks = []
+    for index, finding in enumerate(findings):
+        ranks.append((not finding.active, seen[finding.cause], index))
+        seen[finding.cause] += 1
+    chosen = {index for *_, index in sorted(ranks[:1]) + sorted(ranks[1:])[: most - 1]}
+    return (
+        [findings[index] for index in sorted(chosen)],
+        [finding for index, finding in enumerate(findings) if index not in chosen],
+    )
+
+
+def _worst(subjects: tuple[Subject, ...], most: int) -> tuple[Subject, ...]:
+    """The first subject is the one that the chain is about, so it stays first."""
+    return (*subjects[:1], *nlargest(most - 1, subjects[1:], key=lambda subject: subject.restarts or 0))
+
+
+def _badness(node: NodeRow) -> tuple[bool, int, int, int]:
+    return node.suspect, node.restarts, node.failing_pods, node.new_pods

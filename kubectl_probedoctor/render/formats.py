@@ -1,0 +1,41 @@
+"""The output formats. Each gets a cleaned report, and is imported only when it is asked for."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kubectl_probedoctor.model.report import Report
+
+FORMATS = ("text", "json", "yaml", "oneline", "markdown", "html")
+
+
+def render(report: "Report", format: str, *, width: int, color: bool, show_fixes: bool) -> str:
+    """The whole output, with its last line ended."""
+    from kubectl_probedoctor.render.cleaning import cleaned
+    from kubectl_probedoctor.render.excerpt import Limits, excerpt_of
+
+    match format:
+        case "text":
+            from kubectl_probedoctor.render.sheet import Sheet
+            from kubectl_probedoctor.render.text.report import write_report
+
+            sheet = Sheet(width, color)
+            write_report(sheet, excerpt_of(report, Limits(findings=12, subjects=1, nodes=12, risks=5)), show_fixes)
+            output = sheet.text()
+        case "json" | "yaml":
+            from kubectl_probedoctor.render.data import as_json, as_yaml
+
+            output = (as_json if format == "json" else as_yaml)(cleaned(report))
+        case "oneline":
+            from kubectl_probedoctor.render.oneline import as_oneline
+
+            output = as_oneline(excerpt_of(report, Limits(findings=1, subjects=1, nodes=0, risks=0)))
+        case "markdown" | "html":
+            from kubectl_probedoctor.render.document.html import as_page
+            from kubectl_probedoctor.render.document.markdown import as_document
+            from kubectl_probedoctor.render.document.retrospective import retrospective
+
+            excerpt = excerpt_of(report, Limits(findings=25, subjects=40, nodes=40, risks=50))
+            output = (as_document if format == "markdown" else as_page)(retrospective(excerpt, show_fixes))
+        case _:
+            raise ValueError(f"unknown format {format!r}")
+    return f"{output}\n"

@@ -1,0 +1,38 @@
+"""The cells of the table that compares nodes."""
+
+from kubectl_probedoctor.model.prose import count
+from kubectl_probedoctor.model.report import NodeRow
+from kubectl_probedoctor.render.excerpt import Excerpt
+
+_QOS_LETTERS = {"Guaranteed": "G", "Burstable": "B", "BestEffort": "E"}
+QOS_KEY = "QoS: G Guaranteed, B Burstable, E BestEffort"
+ALIGNMENT = ("left", "right", "right", "right", "right", "left", "right", "left")
+COLUMNS = ("node", "pods", "new", "failing", "restarts", "share", "CPU requested", "QoS")
+
+
+def cells(node: NodeRow, total_restarts: int, bar: int) -> tuple[str, ...]:
+    counts = (node.pods, node.new_pods, node.failing_pods, node.restarts)
+    return node.name, *map(str, counts), _share(node.restarts, total_restarts, bar), _cpu(node), _qos(node)
+
+
+def nodes_left_out(excerpt: Excerpt) -> str:
+    return f"{count(excerpt.nodes_left_out, 'more node')} left out, with {count(excerpt.restarts_left_out, 'restart')}"
+
+
+def _share(restarts: int, total: int, bar: int) -> str:
+    if not restarts or not total:
+        return "-"
+    share = restarts / total
+    percent = "<1%" if share < 0.005 else f"{share:.0%}"
+    return f"{('█' * round(share * bar) or '▏').ljust(bar)} {percent:>4}"
+
+
+def _cpu(node: NodeRow) -> str:
+    requested, allocatable = node.cpu_requested_millis, node.cpu_allocatable_millis
+    if requested is None:
+        return "?"
+    return f"{requested}m" if allocatable is None else f"{requested}/{allocatable}m"
+
+
+def _qos(node: NodeRow) -> str:
+    return " ".join(f"{node.qos[name]}{letter}" for name, letter in _QOS_LETTERS.items() if node.qos.get(name)) or "-"

@@ -1,0 +1,24 @@
+"""One line, for an alert or a chat."""
+
+from kubectl_probedoctor.model.prose import count
+from kubectl_probedoctor.render import phrases
+from kubectl_probedoctor.render.excerpt import Excerpt
+
+
+def as_oneline(excerpt: Excerpt) -> str:
+    report = excerpt.report
+    parts = [phrases.clipped(report.summary)]
+    if report.findings:
+        first = report.findings[0]
+        parts = [
+            f"{phrases.clipped(first.headline)} ({first.cause}, {phrases.standing(first)})",
+            f"impact: {phrases.clipped(first.impact)}",
+            f"next: {first.next}",
+        ]
+    if excerpt.findings_left_out:
+        parts.append(count(excerpt.findings_left_out, "more finding"))
+    if report.partial:
+        parts.append("partial: the time ran out")
+    if report.gaps:
+        parts.append(f"could not read {phrases.unread_things(report.gaps)}")
+    return f"{report.verdict}: " + " | ".join((*parts, phrases.origin(report)))

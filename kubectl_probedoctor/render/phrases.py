@@ -1,0 +1,85 @@
+"""Wording that the formats share."""
+
+from collections.abc import Iterable
+
+from kubectl_probedoctor.model.prose import count, listed
+from kubectl_probedoctor.model.report import Finding, Gap, Patch, Report, Risk, Subject, Target
+from kubectl_probedoctor.model.times import format_time
+from kubectl_probedoctor.render.excerpt import Excerpt
+
+PARTIAL = "the time ran out, and this is what was known by then; a longer `--timeout` reads the rest"
+WHEN = {"mitigate": "now", "prevent": "then"}
+MARKS = {"failing": "✗", "recovered": "↺", "healthy": "✓", "starting": "…", "unknown": "?"}
+_LONGEST_EVIDENCE = 320
+
+
+def state_of(finding: Finding) -> str:
+    """The verdict that this finding alone would give."""
+    return "failing" if finding.active else "recovered"
+
+
+def standing(finding: Finding) -> str:
+    return finding.confidence if finding.active else f"past, {finding.confidence}"
+
+
+def origin(report: Report) -> str:
+    parts = (
+        report.source,
+        report.context and f"context {report.context}",
+        report.target.namespace and f"namespace {report.target.namespace}",
+        format_time(report.observed_at),
+    )
+    return ", ".join(filter(None, parts))
+
+
+def name_of(thing: Subject | Target) -> str:
+    return "/".join(filter(None, (thing.kind.lower(), thing.name)))
+
+
+def clipped(text: str, most: int = _LONGEST_EVIDENCE) -> str:
+    """Keeps both ends: a wrapped error names its cause last."""
+    if len(text) <= most:
+        return text
+    tail = most // 3
+    return f"{text[: most - tail - 5].rstrip()} […] {text[-tail:].lstrip()}"
+
+
+def steps(numbers: Iterable[int], branch: str = "") -> str:
+    return ", ".join(f"{branch}{number}" for number in numbers)
+
+
+def place_of(risk: Risk) -> str:
+    if risk.file:
+        return f"{risk.file}:{risk.line}" if risk.line else risk.file
+    return "/".join(filter(None, (risk.subject.namespace, name_of(risk.subject))))
+
+
+def unread(gaps: Iterable[Gap]) -> list[str]:
+    """A sentence for each reason: a file that lacks six kinds takes one line."""
+    by_reason: dict[tuple[str, str | None, str | None], list[str]] = {}
+    for gap in gaps:
+        by_reason.setdefault((gap.why, gap.detail, gap.permission), []).append(gap.what)
+    sentences = []
+    for (why, detail, permission), things in by_reason.items():
+        advice = f"; needs {permission}" if permission else f" ({clipped(detail)})" if detail else ""
+        sentences.append(f"{listed(things, 8)}: {why}{advice}")
+    return sentences
+
+
+def findings_left_out(excerpt: Excerpt) -> str:
+    causes = listed((f"{number:,} {cause}" for cause, number in excerpt.causes_left_out), 12)
+    return f"{count(excerpt.findings_left_out, 'more finding')}: {causes}"
+
+
+def about_patch(patch: Patch) -> list[tuple[str, str]]:
+    """What to know before applying it, under labels."""
+    rows = [("basis", patch.basis)]
+    if patch.guessed:
+        rows.append(("guess", "a value in it was not observed: check it first"))
+    if patch.managed_by:
+        rows.append(("warning", f"a live patch will be reverted by {patch.managed_by}: make the change there too"))
+    return rows
+
+
+def unread_things(gaps: Iterable[Gap]) -> str:
+    return listed(dict.fromkeys(gap.what for gap in gaps))

@@ -1,0 +1,126 @@
+"""Lays out each command's report."""
+
+from collections.abc import Sequence
+
+from kubectl_probedoctor.model.prose import count
+from kubectl_probedoctor.model.report import Finding, Report, Risk
+from kubectl_probedoctor.render import phrases
+from kubectl_probedoctor.render.excerpt import Excerpt
+from kubectl_probedoctor.render.sheet import Sheet
+from kubectl_probedoctor.render.text import lead, tables, tree
+from kubectl_probedoctor.render.text.fixes import write_fixes
+
+_MOST_TREES = 3
+_MOST_GAPS = 8
+_SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
+
+
+def write_report(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
+    report = excerpt.report
+    if report.command == "lint":
+        _write_lint(sheet, report)
+    else:
+        if report.findings and report.command != "scan":
+            _write_trees(sheet, excerpt, show_fixes)
+        else:
+            _write_overview(sheet, excerpt, show_fixes)
+        if excerpt.findings_left_out:
+            sheet.gap()
+            hint = "`-o json` lists them all, and `--ignore CAUSE` mutes a cause"
+            sheet.paragraph(f"{phrases.findings_left_out(excerpt)}; {hint}", "+ ")
+        for table in report.tables:
+            tables.write_table(sheet, table, whole=False)
+        _write_risks(sheet, excerpt)
+    _write_gaps(sheet, report)
+
+
+def _write_overview(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
+    lead.write_summary(sheet, excerpt.report)
+    tables.write_nodes(sheet, excerpt)
+    _write_briefs(sheet, excerpt.report.findings, show_fixes)
+
+
+def _write_trees(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
+    report = excerpt.report
+    groups = _by_pod(report.findings)
+    for index, findings in enumerate(groups[:_MOST_TREES]):
+        if index:
+            sheet.gap()
+            sheet.line(sheet.paint("─" * min(sheet.width, 80), "dim"))
+            lead.write_lead(sheet, findings[0])
+        else:
+            notes = [(note.label, phrases.clipped(note.text)) for note in report.notes]
+            lead.write_lead(sheet, findings[0], [*lead.provenance(report), *_the_others(excerpt), *notes])
+            tables.write_nodes(sheet, excerpt)
+        branches = tree.as_branches(findings)
+        tree.write_tree(sheet, branches)
+        tree.write_circumstances(sheet, branches)
+        tree.write_ruled_out(sheet, branches)
+        write_fixes(sheet, branches, show_fixes)
+    _write_briefs(sheet, [finding for findings in groups[_MOST_TREES:] for finding in findings], show_fixes)
+
+
+def _write_briefs(sheet: Sheet, findings: Sequence[Finding], show_fixes: bool) -> None:
+    for finding in findings:
+        lead.write_brief(sheet, finding)
+        if show_fixes:
+            write_fixes(sheet, tree.as_branches([finding]), show_fixes)
+
+
+def _by_pod(findings: Sequence[Finding]) -> list[list[Finding]]:
+    groups: dict[object, list[Finding]] = {}
+    for index, finding in enumerate(findings):
+        first = finding.subjects[0] if finding.subjects else None
+        key = (first.namespace, first.name) if first and first.kind == "Pod" else index
+        groups.setdefault(key, []).append(finding)
+    return list(groups.values())
+
+
+def _the_others(excerpt: Excerpt) -> list[tuple[str, str]]:
+    """Whoever reads only the first lines still learns that there is more."""
+    others = excerpt.report.findings[1:]
+    if len(others) == 1:
+        return [("also", f"{phrases.clipped(others[0].headline)} ({phrases.standing(others[0])})")]
+    return [("also", f"{len(others) + excerpt.findings_left_out} more findings, below")] if others else []
+
+
+def _write_lint(sheet: Sheet, report: Report) -> None:
+    """The verdict comes last, as a compiler's does, where a long listing leaves it in view."""
+    for table in report.tables:
+        tables.write_table(sheet, table, whole=True)
+    for risk in report.risks:
+        sheet.gap()
+        # One line however long, for editors and CI annotations that match `file:line:`.
+        sheet.line(f"{sheet.paint(phrases.place_of(risk) + ':', 'bold')} {_kind(sheet, risk)} {risk.summary}")
+        _write_remedy(sheet, risk, 2)
+    sheet.gap()
+    lead.write_summary(sheet, report)
+
+
+def _write_risks(sheet: Sheet, excerpt: Excerpt) -> None:
+    if excerpt.report.risks:
+        sheet.heading("risks")
+    for risk in excerpt.report.risks:
+        sheet.paragraph(f"{risk.id}: {phrases.clipped(risk.summary)}", "  ", "    ")
+        _write_remedy(sheet, risk, 4)
+    if excerpt.risks_left_out:
+        sheet.paragraph(f"{count(excerpt.risks_left_out, 'more risk')} in `-o json`", "  ", style="dim")
+
+
+def _kind(sheet: Sheet, risk: Risk) -> str:
+    return f"{sheet.paint(risk.severity, _SEVERITY_STYLES[risk.severity])} {risk.id}:"
+
+
+def _write_remedy(sheet: Sheet, risk: Risk, indent: int) -> None:
+    if risk.fix:
+        sheet.paragraph(risk.fix, " " * indent + sheet.paint("fix: ", "dim"))
+
+
+def _write_gaps(sheet: Sheet, report: Report) -> None:
+    sentences = phrases.unread(report.gaps)
+    if sentences:
+        sheet.heading("could not read")
+    for sentence in sentences[:_MOST_GAPS]:
+        sheet.paragraph(sentence, "  ", "    ")
+    if len(sentences) > _MOST_GAPS:
+        sheet.paragraph(f"{len(sentences) - _MOST_GAPS} more in `-o json`", "  ", style="dim")

@@ -1,0 +1,76 @@
+"""Tables that fit the terminal without cutting a name."""
+
+from collections.abc import Sequence
+
+from kubectl_probedoctor.model.prose import count
+from kubectl_probedoctor.model.report import Table
+from kubectl_probedoctor.render import node_table, phrases
+from kubectl_probedoctor.render.excerpt import Excerpt
+from kubectl_probedoctor.render.sheet import Sheet, columns_of
+
+_Rows = Sequence[Sequence[str]]
+_INDENT = 2
+_MOST_ROWS = 20
+
+
+def write_nodes(sheet: Sheet, excerpt: Excerpt) -> None:
+    nodes = excerpt.report.nodes
+    if not nodes:
+        return
+
+    def rows(bar: int) -> _Rows:
+        return [node_table.COLUMNS, *(node_table.cells(node, excerpt.total_restarts, bar) for node in nodes)]
+
+    # From the roomiest layout to the tightest, in which each name has a line of its own.
+    layouts = [layout(rows(bar), node_table.ALIGNMENT) for layout in (_side_by_side, _names_apart) for bar in (10, 5)]
+    header, *body = next((layout for layout in layouts if _fits(sheet, layout)), layouts[-1])
+    sheet.gap()
+    sheet.lines([sheet.paint(line, "bold") for line in header], _INDENT)
+    for node, (first, *others) in zip(nodes, body, strict=True):
+        style = "red" if node.suspect else ""
+        sheet.line(sheet.paint(f"{'▶' if node.suspect else ' '} {first}", style))
+        sheet.lines([sheet.paint(line, style) for line in others], _INDENT)
+    key = (
+        excerpt.nodes_left_out and node_table.nodes_left_out(excerpt),
+        any(node.suspect for node in nodes) and "▶ suspect",
+        any(node.qos for node in nodes) and node_table.QOS_KEY,
+    )
+    if legend := "; ".join(part for part in key if part):
+        sheet.paragraph(legend, " " * _INDENT, style="dim")
+
+
+def write_table(sheet: Sheet, table: Table, *, whole: bool) -> None:
+    sheet.heading(table.title)
+    shown = table.rows if whole else table.rows[:_MOST_ROWS]
+    rows = [table.columns, *([phrases.clipped(cell) for cell in row] for row in shown)]
+    layouts = [layout(rows, None) for layout in (_side_by_side, _names_apart)]
+    if fitting := next((layout for layout in layouts if _fits(sheet, layout)), None):
+        sheet.lines([sheet.paint(line, "dim") for line in fitting[0]], _INDENT)
+        sheet.lines([line for row in fitting[1:] for line in row], _INDENT)
+    else:
+        for index, row in enumerate(rows[1:]):
+            if index:
+                sheet.gap()
+            sheet.labelled(list(zip(table.columns, row, strict=False)))
+    if len(shown) < len(table.rows):
+        sheet.paragraph(f"{count(len(table.rows) - len(shown), 'more row')} in `-o json`", "  ", style="dim")
+
+
+def _side_by_side(rows: _Rows, alignment: Sequence[str] | None) -> list[list[str]]:
+    """The lines of each row."""
+    from tabulate import tabulate
+
+    # The header goes in as a row, since tabulate pads a real one. A version or a digest is not a number.
+    lines = tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=alignment).split("\n")
+    return [[line] for line in lines]
+
+
+def _names_apart(rows: _Rows, alignment: Sequence[str] | None) -> list[list[str]]:
+    """The first cell stands above the others."""
+    (title, *columns), *body = ([*row] or [""] for row in rows)
+    header, *figures = _side_by_side([[title, *columns], *(["", *row[1:]] for row in body)], alignment)
+    return [header, *([row[0], *lines] for row, lines in zip(body, figures, strict=False))]
+
+
+def _fits(sheet: Sheet, layout: list[list[str]]) -> bool:
+    return all(_INDENT + columns_of(line.rstrip()) <= sheet.width for row in layout for line in row)

@@ -1,0 +1,83 @@
+"""A pod's findings in full: the chain as a tree, then its circumstances and what was ruled out."""
+
+from collections.abc import Sequence
+
+from kubectl_probedoctor.model.report import Finding, Link
+from kubectl_probedoctor.render import phrases
+from kubectl_probedoctor.render.sheet import Sheet
+from kubectl_probedoctor.render.text.lead import write_headline
+
+Branches = Sequence[tuple[str, Finding]]
+"""Findings with the letters that their links carry. A finding that stands alone has none."""
+
+
+def as_branches(findings: Sequence[Finding]) -> Branches:
+    return [(chr(ord("a") + index) if len(findings) > 1 else "", finding) for index, finding in enumerate(findings)]
+
+
+def write_tree(sheet: Sheet, branches: Branches) -> None:
+    root = branches[0][1]
+    sheet.heading(phrases.clipped(root.symptom))
+    if len(branches) == 1:
+        _write_chain(sheet, root.chain, "", "")
+        return
+    for index, (letter, finding) in enumerate(branches):
+        fork, stem = _twigs(index, branches)
+        write_headline(sheet, finding, f"{sheet.paint(fork, 'dim')}{letter} ", sheet.paint(f"{stem}│   ", "dim"))
+        _write_chain(sheet, finding.chain, letter, stem)
+
+
+def write_circumstances(sheet: Sheet, branches: Branches) -> None:
+    notes = _merged([(letter, n.label, phrases.clipped(n.text)) for letter, f in branches for n in f.notes], branches)
+    if notes:
+        sheet.gap()
+        sheet.labelled(notes, least=6)
+    for letter, finding in branches:
+        if finding.healed:
+            sheet.heading(_lettered("why it healed", letter))
+            sheet.paragraph(finding.healed, "  ")
+        if finding.check or finding.check_command:
+            sheet.heading(_lettered("to be sure", letter))
+        if finding.check:
+            sheet.paragraph(finding.check, "  ")
+        if finding.check_command:
+            sheet.command(finding.check_command, 2)
+
+
+def write_ruled_out(sheet: Sheet, branches: Branches) -> None:
+    rows = [(letter, rival.cause, phrases.clipped(rival.because)) for letter, f in branches for rival in f.ruled_out]
+    if rows:
+        sheet.heading("ruled out")
+        sheet.labelled(_merged(rows, branches))
+
+
+def _write_chain(sheet: Sheet, chain: Sequence[Link], letter: str, trunk: str) -> None:
+    for index, link in enumerate(chain):
+        fork, stem = _twigs(index, chain)
+        number = f"{letter}{link.step or index + 1} "
+        hang = sheet.paint(trunk + stem, "dim") + " " * len(number)
+        lead = sheet.paint(trunk + fork, "dim") + sheet.paint(number, "bold")
+        tag = sheet.paint("(inferred)", "yellow") if link.inferred else ""
+        sheet.paragraph(phrases.clipped(link.claim), lead, hang, tag=tag)
+        for evidence in link.evidence:
+            sheet.paragraph(phrases.clipped(evidence.text), hang, f"{hang}  ", style="dim")
+
+
+def _twigs(index: int, siblings: Sequence[object]) -> tuple[str, str]:
+    """What stands before a child's first line, and before its others."""
+    return ("└─ ", "   ") if index == len(siblings) - 1 else ("├─ ", "│  ")
+
+
+def _merged(rows: Sequence[tuple[str, str, str]], branches: Branches) -> list[tuple[str, str]]:
+    """Says once what holds for every branch, and marks the rest with their letters."""
+    letters: dict[tuple[str, str], str] = {}
+    for letter, label, text in rows:
+        letters[label, text] = letters.get((label, text), "") + letter
+    return [
+        (label, text if len(held_by) in (0, len(branches)) else f"({', '.join(held_by)}) {text}")
+        for (label, text), held_by in letters.items()
+    ]
+
+
+def _lettered(title: str, letter: str) -> str:
+    return f"{title} ({letter})" if letter else title
