@@ -1,9 +1,10 @@
 """From JSON or parsed YAML to the typed objects of the model."""
 
 import json
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import cache, lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 import yaml
@@ -29,11 +30,11 @@ def decode_json(data: bytes | msgspec.Raw, shape: type[Decoded]) -> Decoded:
 
 def convert(value: Any, shape: type[Decoded]) -> Decoded:
     """Reads a null field as an absent one, as Kubernetes does, and a number or boolean as text where text is due."""
-    return msgspec.convert(_fitted(value, _layout(shape)), shape)
+    return msgspec.convert(_fitted(value, _layout(cast(Hashable, shape))), shape)
 
 
 @cache
-def _layout(shape: type) -> inspect.Type:
+def _layout(shape: Hashable) -> inspect.Type:
     return inspect.type_info(shape)
 
 

@@ -1,6 +1,6 @@
 """Answers a listing from memory, as the API server would."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any
 
 from kubectl_probedoctor.model.facts import group_by
@@ -38,7 +38,9 @@ class Index:
         if "name" not in filters:
             wanted = (each for each in selector.match_expressions if each.operator == "In" and len(each.values) == 1)
             narrowed += [self._labelled(kind, each.key).get(each.values[0], ()) for each in wanted]
-        candidates: Iterable[KubeObject] = min(narrowed, key=len) if narrowed else self._objects.get(kind, {}).values()
+        candidates: Collection[KubeObject] = (
+            min(narrowed, key=len) if narrowed else self._objects.get(kind, {}).values()
+        )
         for name, value in filters.items():
             candidates = [found for found in candidates if _FIELDS[name](found) == value]
         return [found for found in candidates if not listing.labels or matches(selector, found.metadata.labels)]

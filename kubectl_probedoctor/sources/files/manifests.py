@@ -28,7 +28,7 @@ _DEEPEST_FIELD = 14
 
 def read_manifests(paths: Sequence[str], stdin: BinaryIO) -> list[Manifest]:
     """The objects of the kinds that we know, in the order written. Raises `UnreadableInput`."""
-    manifests = []
+    manifests: list[Manifest] = []
     for path in dict.fromkeys(paths):
         name = streams.STANDARD_INPUT if path == "-" else path
         with reading(name):

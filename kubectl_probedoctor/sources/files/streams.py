@@ -45,7 +45,7 @@ class _Metered(io.RawIOBase):
 
 def unpacked(source: Bytes, limit: int) -> Stream:
     metered = _Metered(source, limit)
-    stream = Stream(metered)
+    stream: Stream = Stream(metered)
     head = stream.peek()
     for magic, archive in _OTHER_ARCHIVES.items():
         if head.startswith(magic):
