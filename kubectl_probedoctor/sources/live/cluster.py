@@ -9,10 +9,9 @@ from typing import Any, TypeVar
 
 from msgspec import Raw
 
-from kubectl_probedoctor.model.errors import BadUsage, ConnectionFailed
+from kubectl_probedoctor.model.errors import ConnectionFailed
 from kubectl_probedoctor.model.needs import Listing, LogTail, Need, NodeUsage, Reading, Unread
 from kubectl_probedoctor.model.origin import Origin
-from kubectl_probedoctor.model.times import parse_duration
 from kubectl_probedoctor.sources.live.access import obtain_access
 from kubectl_probedoctor.sources.live.failures import NoAnswer, RequestFailed, TimedOut
 from kubectl_probedoctor.sources.live.flags import ConnectionFlags
@@ -47,7 +46,7 @@ def connect(
 class LiveCluster:
     def __init__(self, flags: ConnectionFlags, timeout: float, on_request: Listener, on_progress: Listener) -> None:
         self._start_run(timeout)
-        self._request_timeout = _request_timeout(flags.request_timeout)
+        self._request_timeout = flags.request_timeout or math.inf
         self._target = with_service_account(choose_target(flags))
         if not self._target.cluster.server:
             raise ConnectionFailed(
@@ -144,13 +143,6 @@ def _reading(task: Task, raw: bool) -> Any:
 
 def _is_essential(need: Need) -> bool:
     return isinstance(need, Listing) and need.essential
-
-
-def _request_timeout(typed: str | None) -> float:
-    seconds = parse_duration(f"{typed}s" if typed.isdecimal() else typed) if typed else 0
-    if seconds is None:
-        raise BadUsage(f"--request-timeout takes seconds or a duration such as `1m`, not `{typed}`")
-    return seconds or math.inf
 
 
 def _ignore(_: str) -> None:

@@ -65,9 +65,10 @@ class Line:
         self._hung_up = Event()
         self._in_flight: tuple[str, float] | None = None
         self._connection: Any = None
-        self._pool: Any = _manager(access).connection_from_url(access.server.url)
+        pool: Any = _manager(access).connection_from_url(access.server.url)
         # urllib3 has no way to break off a request that waits for its headers, so we keep hold of the connection.
-        self._connection_class, self._pool.ConnectionCls = self._pool.ConnectionCls, self._new_connection
+        self._connection_class, pool.ConnectionCls = pool.ConnectionCls, self._new_connection
+        self._pool = pool
 
     def get(self, path: str, query: Mapping[str, str | int] | None = None, *, keep_last: int = 0) -> bytes:
         """The body of the reply, or with `keep_last` that many bytes of its end. Raises `RequestFailed`."""
