@@ -7,7 +7,7 @@ from typer.core import TyperOption
 
 from kubectl_probedoctor.cli import values
 from kubectl_probedoctor.cli.command import PROGRAM, Action, Command
-from kubectl_probedoctor.cli.commands import diagnosing, offline, snapshot
+from kubectl_probedoctor.cli.commands import diagnosing, lint, offline, snapshot
 from kubectl_probedoctor.cli.habits import Line, read_line
 from kubectl_probedoctor.cli.reporting import FINE
 from kubectl_probedoctor.cli.terminal import Terminal
@@ -20,6 +20,7 @@ ACTIONS: dict[str, Action] = {
     "service": diagnosing.service,
     "rollout": diagnosing.rollout,
     "scan": diagnosing.scan,
+    "lint": lint.lint,
     "snapshot": snapshot.snapshot,
     "explain": offline.explain,
     "demo": offline.demo,

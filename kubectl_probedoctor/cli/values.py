@@ -37,19 +37,12 @@ def known_ids(typed: Iterable[str] | None, known: Collection[str], noun: str) ->
     return frozenset(known_id(each, known, noun) for each in ids if each)
 
 
-def seconds(flag: str, typed: str) -> float:
-    """A duration; as in kubectl's --request-timeout, a bare number is seconds."""
-    duration = parse_duration(f"{typed}s" if typed.isdecimal() else typed)
-    if duration is None:
-        raise BadUsage(f"{flag} takes a duration such as 30s or 5m, not `{typed}`")
-    return min(duration, _LONGEST_TIMEOUT)
-
-
 def time_budget(typed: str | None, default: float) -> float:
-    budget = default if typed is None else seconds("--timeout", typed)
+    """The seconds in `--timeout`. As in kubectl's --request-timeout, a bare number is seconds."""
+    budget = default if typed is None else parse_duration(f"{typed}s" if typed.isdecimal() else typed)
     if not budget:
-        raise BadUsage("--timeout must be longer than 0s")
-    return budget
+        raise BadUsage(f"--timeout takes a duration above zero, such as 30s or 5m, not `{typed}`")
+    return min(budget, _LONGEST_TIMEOUT)
 
 
 def namespace(typed: str) -> str:

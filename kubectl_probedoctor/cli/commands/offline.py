@@ -30,18 +30,18 @@ def explain(terminal: Terminal, words: Words = None, no_color: NoColor = False) 
       kubectl probedoctor explain liveness-kills-slow-start
     """
     from kubectl_probedoctor.diagnosis import catalogue
-    from kubectl_probedoctor.lint import catalogue as checks
+    from kubectl_probedoctor.lint.catalogue import CHECKS
     from kubectl_probedoctor.render.pages import render_page
 
     if not words:
-        families = {**catalogue.families(), "Checks of `lint`": list(checks.CHECKS)}
+        families = {**catalogue.families(), "Checks of `lint`": list(CHECKS)}
         sections = ("\n  ".join((family, *ids)) for family, ids in families.items())
         terminal.write("\n\n".join((*sections, "For the page of one: kubectl probedoctor explain ID")))
         return FINE
     if len(words) > 1:
         raise BadUsage("name one cause or check")
-    wanted = values.known_id(words[0], (*catalogue.CAUSE_IDS, *checks.CHECKS), "cause or check")
-    page = checks.CHECKS[wanted].page if wanted in checks.CHECKS else catalogue.page(wanted)
+    wanted = values.known_id(words[0], (*catalogue.CAUSE_IDS, *CHECKS), "cause or check")
+    page = CHECKS[wanted].page if wanted in CHECKS else catalogue.page(wanted)
     terminal.write(render_page(page, width=terminal.width, color=terminal.has_color and not no_color))
     return FINE
 

@@ -1,0 +1,47 @@
+"""A heap flag allows more than the memory limit.
+
+## Why it matters
+The runtime sees no reason to collect garbage before the kernel kills the container, so it ends as OOMKilled with
+nothing in its log.
+
+## When it fires
+`-Xmx`, `-XX:MaxHeapSize` or Node's `--max-old-space-size`, in the arguments or in a variable such as
+`JAVA_TOOL_OPTIONS`, is above the container's memory limit (an error) or equal to it (a warning: stacks, code and
+buffers need room too).
+
+## Remedy
+Keep the heap to about three quarters of the limit. A JVM does so by itself with `-XX:MaxRAMPercentage=75`.
+"""
+
+from collections.abc import Iterator
+
+from kubectl_probedoctor.lint.batch import Batch, Hit
+from kubectl_probedoctor.model.manifest import FieldPath
+from kubectl_probedoctor.model.objects.pod import Container
+from kubectl_probedoctor.model.quantities import format_memory
+from kubectl_probedoctor.model.resources import heap_flag, limit
+
+_HEAP_SHARE = 0.75
+
+
+def check(batch: Batch) -> Iterator[Hit]:
+    for template in batch.templates:
+        for container, path in template.containers:
+            flag, heap = heap_flag(container) or ("", 0.0)
+            allowed = limit(container.resources, "memory")
+            if not allowed or heap < allowed:
+                continue
+            yield Hit(
+                "error" if heap > allowed else "warning",
+                template.manifest,
+                (*path, *_where(flag, container)),
+                f"{flag} lets the heap grow to {format_memory(heap)}, and the memory limit is {format_memory(allowed)}",
+                f"cap the heap at {format_memory(allowed * _HEAP_SHARE)}, "
+                f"or raise the limit to {format_memory(heap / _HEAP_SHARE)}",
+                container,
+            )
+
+
+def _where(flag: str, container: Container) -> FieldPath:
+    texts = {"args": container.args, "command": container.command, "env": [each.value for each in container.env]}
+    return next(((key, index) for key, words in texts.items() for index, word in enumerate(words) if flag in word), ())

@@ -1,0 +1,44 @@
+"""A request is above its limit.
+
+## Why it matters
+The API server rejects it. The usual slip is a unit: `cpu: 100` is a hundred cores, and `memory: 512m` is half a byte.
+
+## When it fires
+For any resource, of any container or of the pod as a whole, the request is greater than the limit.
+
+## Remedy
+Lower the request or raise the limit, and check the units of both.
+"""
+
+from collections.abc import Iterator
+
+from kubectl_probedoctor.lint.batch import Batch, Hit
+from kubectl_probedoctor.lint.templates import Template
+from kubectl_probedoctor.model.manifest import FieldPath
+from kubectl_probedoctor.model.objects.pod import Container, Resources
+from kubectl_probedoctor.model.quantities import parse_quantity
+from kubectl_probedoctor.model.resources import request
+
+
+def check(batch: Batch) -> Iterator[Hit]:
+    for template in batch.templates:
+        if template.spec.resources:
+            yield from _check_resources(template, template.spec.resources, template.path, None)
+        for container, path in template.containers:
+            yield from _check_resources(template, container.resources, path, container)
+
+
+def _check_resources(
+    template: Template, resources: Resources, path: FieldPath, container: Container | None
+) -> Iterator[Hit]:
+    for name, asked in resources.requests.items():
+        allowed = parse_quantity(resources.limits.get(name))
+        if allowed is not None and request(resources, name) > allowed:
+            yield Hit(
+                "error",
+                template.manifest,
+                (*path, "resources", "requests", name),
+                f"the {name} request {asked} is above the limit {resources.limits[name]}, which the API server rejects",
+                "lower the request or raise the limit, and check their units",
+                container,
+            )

@@ -1,0 +1,39 @@
+"""What runs now: the cluster or snapshot that the manifests are compared with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median_low
+
+from kubectl_probedoctor.lint.templates import Template
+from kubectl_probedoctor.model.boots import observed_boot
+from kubectl_probedoctor.model.facts import Facts, group_by
+from kubectl_probedoctor.model.family import Owner, top_owner, workload_of
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.objects.workload import Workload
+
+CROWDED_SLOWDOWN = 3
+"""How many times longer than observed a boot is assumed to take on a crowded node."""
+
+
+@dataclass(frozen=True)
+class Deployed:
+    facts: Facts
+    namespace: str = ""
+    """Where an object that names none would go."""
+
+    def owner_of(self, template: Template) -> Owner:
+        declared = template.owner
+        return Owner(declared.kind, declared.namespace or self.namespace, declared.name)
+
+    def workload(self, template: Template) -> Workload | None:
+        return workload_of(self.owner_of(template), self.facts)
+
+    def boot(self, template: Template) -> float | None:
+        """The seconds that its pods took to become Ready: the median, which one unlucky pod does not move."""
+        pods = self.pods_by_owner.get(self.owner_of(template), ())
+        boots = [boot for pod in pods if (boot := observed_boot(pod)) is not None]
+        return median_low(boots) if boots else None
+
+    @cached_property
+    def pods_by_owner(self) -> dict[Owner, list[Pod]]:
+        return group_by(self.facts.all(Pod), lambda pod: top_owner(pod, self.facts))

@@ -1,0 +1,158 @@
+"""Runs the checks on manifests, or on what is deployed, and writes the report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from kubectl_probedoctor.lint.batch import Batch, Hit
+from kubectl_probedoctor.lint.catalogue import CHECKS
+from kubectl_probedoctor.lint.deployed import Deployed
+from kubectl_probedoctor.lint.selection import Selectable
+from kubectl_probedoctor.lint.templates import Template, templates_of
+from kubectl_probedoctor.lint.timeline import timeline_table
+from kubectl_probedoctor.model.errors import NotFound
+from kubectl_probedoctor.model.facts import Facts
+from kubectl_probedoctor.model.family import Owner
+from kubectl_probedoctor.model.gaps import gaps_of
+from kubectl_probedoctor.model.manifest import Manifest
+from kubectl_probedoctor.model.needs import Listing
+from kubectl_probedoctor.model.objects.base import KubeObject
+from kubectl_probedoctor.model.objects.kinds import WORKLOAD_KINDS
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.objects.service import Service
+from kubectl_probedoctor.model.prose import count, listed
+from kubectl_probedoctor.model.report import Report, Risk, Subject, Target, Verdict
+from kubectl_probedoctor.model.selectors import matches, parse_selector
+
+_POD_MAKERS: tuple[type[KubeObject], ...] = (*WORKLOAD_KINDS.values(), Pod)
+_CHECKED: tuple[type[KubeObject], ...] = (*_POD_MAKERS, Service)
+_MOST_NAMESPACES = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    manifests: Sequence[Manifest] | None
+    """None to check what is deployed."""
+    namespace: str | None
+    """Where to look for what is deployed (None is everywhere), or where a manifest that names no namespace goes."""
+    labels: str = ""
+    ignored: frozenset[str] = frozenset()
+    is_strict: bool = False
+
+
+def needs(review: Review) -> list[Listing]:
+    if review.manifests is None:
+        return [Listing(kind, review.namespace, essential=True) for kind in _CHECKED]
+    named = {each.object.namespace or review.namespace for each in review.manifests if each.object.namespaced}
+    namespaces = sorted(filter(None, named)) if len(named) <= _MOST_NAMESPACES else [None]
+    return [Listing(kind, namespace, essential=True) for namespace in namespaces for kind in _POD_MAKERS]
+
+
+def report_on(review: Review, facts: Facts) -> Report:
+    """With nothing to compare with, `facts` has no readings."""
+    batch = _batch(review, facts)
+    is_blind = any(_is_blinding(listing, facts, review) for listing in needs(review))
+    # A file of ConfigMaps has nothing to check, but an empty namespace or selection is more likely a slip.
+    if not (batch.templates or batch.service_manifests or is_blind) and (review.manifests is None or review.labels):
+        raise NotFound(f"there is no workload, pod or Service to check in {_place(review)}")
+    risks = sorted(_risks(batch, review.ignored), key=lambda risk: risk.severity != "error")
+    is_failing = any(review.is_strict or risk.severity == "error" for risk in risks)
+    verdict: Verdict = "failing" if is_failing else "unknown" if is_blind else "healthy"
+    gaps = gaps_of(facts)
+    return Report(
+        command="lint",
+        verdict=verdict,
+        summary=_summary(batch, risks, is_blind),
+        observed_at=facts.now,
+        context=facts.origin.context,
+        source=facts.origin.path,
+        target=_target(review),
+        partial=any(gap.why == "timeout" for gap in gaps),
+        risks=tuple(risks),
+        gaps=gaps,
+        tables=(timeline_table(batch.templates),) if batch.templates else (),
+    )
+
+
+def _batch(review: Review, facts: Facts) -> Batch:
+    deployed = Deployed(facts, review.namespace or "")
+    in_cluster = [Manifest(each) for kind in _CHECKED for each in facts.all(kind)]
+    manifests = in_cluster if review.manifests is None else review.manifests
+    templates = templates_of(manifests)
+    # What the manifests replace will be gone, so it must not hide a label or a port that they drop.
+    replaced = {deployed.owner_of(template) for template in templates}
+    staying = [each for each in templates_of(in_cluster) if deployed.owner_of(each) not in replaced]
+    selector = parse_selector(review.labels)
+    return Batch(
+        templates=[
+            each
+            for each in templates
+            if matches(selector, {**each.owner.metadata.labels, **each.metadata.labels}) and not _is_over(each)
+        ],
+        service_manifests=[
+            each
+            for each in manifests
+            if isinstance(service := each.object, Service)
+            and matches(selector, {**service.metadata.labels, **service.spec.selector})
+        ],
+        selectable=Selectable([*templates, *staying, *_pods_of(deployed, review, replaced)], deployed.namespace),
+        deployed=deployed,
+        knows_all_pods=bool(facts.readings) and not any(facts.unread(need) for need in needs(review)),
+    )
+
+
+def _pods_of(deployed: Deployed, review: Review, replaced: set[Owner]) -> Iterator[Template]:
+    """Running pods have labels and ports that their template lacks: an operator's, or an injected sidecar's."""
+    for owner, pods in deployed.pods_by_owner.items():
+        if review.manifests is None or owner not in replaced:
+            yield from (template for pod in pods for template in templates_of([Manifest(pod)]))
+
+
+def _is_over(template: Template) -> bool:
+    return isinstance(template.owner, Pod) and template.owner.is_finished
+
+
+def _is_blinding(listing: Listing, facts: Facts, review: Review) -> bool:
+    """A file holds all that there is to check in it, but a comparison is no comparison without the running pods."""
+    unread = facts.unread(listing)
+    if unread and unread.why == "not in the file":
+        return review.manifests is not None and listing.kind is Pod and not unread.partial
+    return unread is not None
+
+
+def _risks(batch: Batch, ignored: frozenset[str]) -> Iterator[Risk]:
+    for name, check in CHECKS.items():
+        if name not in ignored:
+            yield from (_risk(name, hit) for hit in check.run(batch.without_muted(name)))
+
+
+def _risk(check: str, hit: Hit) -> Risk:
+    about = hit.manifest.object
+    subject = Subject(about.kind, about.namespace or None, about.name, hit.container.name if hit.container else None)
+    return Risk(check, hit.severity, hit.summary, subject, hit.manifest.file, hit.manifest.line_of(*hit.path), hit.fix)
+
+
+def _summary(batch: Batch, risks: Sequence[Risk], is_blind: bool) -> str:
+    errors = sum(risk.severity == "error" for risk in risks)
+    found = _counts({"error": errors, "warning": len(risks) - errors}) or "no risks"
+    checked = _counts({"workload": len(batch.templates), "Service": len(batch.service_manifests)})
+    if not checked:
+        why = "the workloads could not be read" if is_blind else "the input has no workload, pod or Service"
+        return f"nothing was checked: {why}"
+    return f"{found} in {checked}{', but not everything could be read' if is_blind else ''}"
+
+
+def _counts(numbers: dict[str, int]) -> str:
+    return listed(count(number, noun) for noun, number in numbers.items() if number)
+
+
+def _target(review: Review) -> Target:
+    if review.manifests is not None:
+        files = dict.fromkeys(manifest.file for manifest in review.manifests if manifest.file)
+        return Target("Manifests", name=listed(files) or None)
+    return Target("Namespace", review.namespace, review.namespace) if review.namespace else Target("Cluster")
+
+
+def _place(review: Review) -> str:
+    deployed = f"namespace {review.namespace}" if review.namespace else "any namespace"
+    place = deployed if review.manifests is None else "the input"
+    return f"{place} with the labels {review.labels}" if review.labels else place
