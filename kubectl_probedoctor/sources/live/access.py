@@ -50,6 +50,8 @@ def obtain_access(target: Target, seconds: float) -> Access:
         authorization, tls = _load(structs.replace(cluster, server=server.url), user)
     except OSError as error:
         raise ConnectionFailed(f"cannot read {error.filename or 'the credentials'}: {error.strerror}") from None
+    except ValueError:
+        raise ConnectionFailed("a path or command in the kubeconfig holds a character that cannot be used") from None
     if authorization:
         headers.append(_header("Authorization", authorization))
     return replace(access, headers=tuple(headers), tls=tls, tls_server_name=cluster.tls_server_name, expires=expires)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from threading import Event
+from threading import Event, Timer
 from typing import Any
 from urllib.parse import unquote, urlencode
 
@@ -89,14 +89,17 @@ class Line:
         """Returns the log line of the request that this broke off, if there was one."""
         in_flight = self._in_flight
         self._hung_up.set()
-        if self._connection and (sock := self._connection.sock):
-            with suppress(OSError):
-                # Not SSLSocket's own shutdown, which would drop TLS under the thread that is using it.
-                socket.socket.shutdown(getattr(sock, "socket", sock), socket.SHUT_RDWR)
+        self._break_off()
         return _log_line(*in_flight, "given up") if in_flight else None
 
     def close(self) -> None:
         self._pool.close()
+
+    def _break_off(self) -> None:
+        if self._connection and (sock := self._connection.sock):
+            with suppress(OSError):
+                # Not SSLSocket's own shutdown, which would drop TLS under the thread that is using it.
+                socket.socket.shutdown(getattr(sock, "socket", sock), socket.SHUT_RDWR)
 
     def _new_connection(self, **options: Any) -> Any:
         self._connection = self._connection_class(**options)
@@ -107,6 +110,10 @@ class Line:
         deadline = min(self.deadline, started + self._request_timeout)
         seconds = self._seconds_until(deadline)
         self._in_flight, outcome = (target, started), "failed"
+        # A socket's timeout never fires on a trickle. At the run's own deadline, the round hangs up.
+        watchdog = Timer(seconds, self._break_off)
+        if deadline < self.deadline:
+            watchdog.start()
         try:
             reply = self._pool.urlopen(
                 "GET",
@@ -120,10 +127,13 @@ class Line:
             )
             self._clock.set(reply.headers.get("Date", ""))
             body = self._body(reply, deadline, keep_last)
+            self._seconds_until(deadline)
             outcome = f"{reply.status}, {len(body):,} bytes"
         except (HTTPError, OSError) as error:
+            self._seconds_until(deadline)
             raise failure_of_error(error, self.place) from error
         finally:
+            watchdog.cancel()
             self._in_flight = None
             self.log(_log_line(target, started, outcome))
         if not 200 <= reply.status < 300:
