@@ -104,7 +104,8 @@ def _pods_of(deployed: Deployed, review: Review, replaced: set[Owner]) -> Iterat
     """Running pods have labels and ports that their template lacks: an operator's, or an injected sidecar's."""
     for owner, pods in deployed.pods_by_owner.items():
         if review.manifests is None or owner not in replaced:
-            yield from (template for pod in pods for template in templates_of([Manifest(pod)]))
+            unlike = {frozenset(pod.metadata.labels.items()): pod for pod in pods}.values()
+            yield from (template for pod in unlike for template in templates_of([Manifest(pod)]))
 
 
 def _is_over(template: Template) -> bool:

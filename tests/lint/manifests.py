@@ -1,13 +1,10 @@
 """A sound Deployment and Service for tests to spoil, and `lint` run on them."""
 
-import io
 import json
-import tarfile
 
 import yaml
 
 from tests.cli.running import plugin
-from tests.recordings import snapshot_path
 
 
 def http(path="/livez", port="http", **timing):
@@ -59,10 +56,3 @@ def lint(*objects, flags=()):
 
 def found(*objects, flags=()):
     return [(risk["id"], risk["severity"]) for risk in lint(*objects, flags=flags).json["risks"]]
-
-
-def recorded(name, kind):
-    with tarfile.open(snapshot_path(name)) as archive:
-        member = next(each for each in archive if each.name.endswith("cluster.json"))
-        items = json.load(io.TextIOWrapper(archive.extractfile(member), encoding="utf-8"))["items"]
-    return [item for item in items if item["kind"] == kind]

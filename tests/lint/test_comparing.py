@@ -2,8 +2,9 @@
 
 import pytest
 
+from tests.cli.replay import recorded
 from tests.cli.running import plugin
-from tests.lint.manifests import as_yaml, container, found, lint, recorded, service, workload
+from tests.lint.manifests import as_yaml, container, found, lint, service, workload
 from tests.recordings import snapshot_path
 
 BEFORE = ("--from", snapshot_path("recorded/overpack-before"))

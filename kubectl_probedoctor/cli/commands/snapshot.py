@@ -30,6 +30,7 @@ def snapshot(
       # Later, and with no cluster
       kubectl probedoctor scan --from incident.tar.gz
     """
+    from kubectl_probedoctor.render.escaping import plain
     from kubectl_probedoctor.sources.saving.writer import save_snapshot
 
     if not words or len(words) > 1 or words[0] in ("", "-"):
@@ -39,5 +40,5 @@ def snapshot(
     cluster = open_cluster(terminal, reading, values.time_budget(reading.timeout, DEFAULT_TIMEOUT))
     namespace = namespace_of(cluster, reading, scope.all_namespaces)
     saved = save_snapshot(cluster, words[0], namespace=namespace, labels=labels, with_logs=not no_logs, overwrite=force)
-    terminal.write(str(saved))
+    terminal.write("\n".join(plain(line) for line in str(saved).splitlines()))
     return FINE
