@@ -17,6 +17,8 @@ class Request(BaseHTTPRequestHandler):
         self.server.seen.append(seen)
         self.server.respond(seen)
 
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_HEAD = do_OPTIONS = do_GET
+
     def log_message(self, *_):
         pass
 

@@ -139,7 +139,7 @@ def test_a_frozen_build_keeps_its_libraries_from_the_plugin(monkeypatch):
 
 def test_suggested_commands_repeat_the_flags_but_not_the_token():
     flags = ConnectionFlags(
-        as_user="ann", as_groups=("a", "b"), request_timeout=1.5, token=SECRET, insecure_skip_tls_verify=True
+        as_user="ann", as_groups=("a", "b"), request_timeout="1.5s", token=SECRET, insecure_skip_tls_verify=True
     )
     assert " ".join(flags.words()) == (
         "--as=ann --as-group=a --as-group=b --request-timeout=1.5s --insecure-skip-tls-verify"

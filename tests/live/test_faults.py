@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from kubectl_probedoctor.model.errors import ConnectionFailed
+from kubectl_probedoctor.model.errors import BadUsage, ConnectionFailed
 from kubectl_probedoctor.model.needs import Listing, Unread
 from kubectl_probedoctor.model.objects.cluster import Node
 from kubectl_probedoctor.model.objects.pod import Pod
@@ -113,9 +113,14 @@ def test_the_timeout_ends_a_server_that_stalls(live, stall):
 
 @pytest.mark.parametrize("stall", STALLS)
 def test_the_request_timeout_ends_one_request(live, stall):
-    _, cluster = live(STALLS[stall], timeout=3600, request_timeout=0.1)
+    _, cluster = live(STALLS[stall], timeout=3600, request_timeout="100ms")
     with pytest.raises(ConnectionFailed, match="did not answer in time"):
         cluster.read([PODS])
+
+
+def test_the_request_timeout_is_a_duration(live):
+    with pytest.raises(BadUsage, match="not `soon`"):
+        live(lambda request: request.send(page()), request_timeout="soon")
 
 
 def test_a_huge_reply_is_refused(live, monkeypatch):

@@ -57,6 +57,11 @@ def obtain_access(target: Target, seconds: float) -> Access:
     return replace(access, headers=tuple(headers), tls=tls, tls_server_name=cluster.tls_server_name, expires=expires)
 
 
+def as_sent(text: str) -> str:
+    """kubectl sends UTF-8 where Python would send Latin-1."""
+    return text.encode(errors="replace").decode("latin-1")
+
+
 def _impersonation(user: User) -> list[tuple[str, str]]:
     pairs = [("Uid", user.as_uid), *(("Group", group) for group in user.as_groups)]
     pairs += [(f"Extra-{quote(key, safe='')}", each) for key, values in user.as_user_extra.items() for each in values]
@@ -70,7 +75,7 @@ def _header(name: str, value: str) -> tuple[str, str]:
     if not value.strip().isprintable():
         what = "the token" if name == "Authorization" else f"the value for {name}"
         raise ConnectionFailed(f"{what} holds a line break or another character that cannot be sent")
-    return name, value.strip().encode().decode("latin-1")
+    return name, as_sent(value.strip())
 
 
 def _refuse_conflicts(cluster: Cluster, user: User) -> None:
@@ -133,7 +138,8 @@ def _load(cluster: Cluster, user: User) -> tuple[str, ssl.SSLContext]:
     parts = {"cluster": cluster, "user": user, "context": {"cluster": "chosen", "user": "chosen"}}
     config = {f"{key}s": [{"name": "chosen", key: msgspec.to_builtins(part)}] for key, part in parts.items()}
     if user.username:
-        config["users"][0]["user"]["password"] = user.password
+        # The loader wants both keys, even for an empty password.
+        config["users"][0]["user"] |= {key: as_sent(getattr(user, key)) for key in ("username", "password")}
     loaded = Configuration()
     with tempfile.TemporaryDirectory(prefix="probedoctor-") as private:
         try:

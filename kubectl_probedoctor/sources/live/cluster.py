@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 from msgspec import Raw
 
-from kubectl_probedoctor.model.errors import ConnectionFailed
+from kubectl_probedoctor.model.errors import BadUsage, ConnectionFailed
 from kubectl_probedoctor.model.needs import Listing, LogTail, Need, NodeUsage, Reading, Unread
 from kubectl_probedoctor.model.origin import Origin
+from kubectl_probedoctor.model.times import parse_duration
 from kubectl_probedoctor.sources.live.access import obtain_access
 from kubectl_probedoctor.sources.live.failures import NoAnswer, RequestFailed, TimedOut
 from kubectl_probedoctor.sources.live.flags import ConnectionFlags
@@ -46,11 +47,11 @@ def connect(
 class LiveCluster:
     def __init__(self, flags: ConnectionFlags, timeout: float, on_request: Listener, on_progress: Listener) -> None:
         self._start_run(timeout)
-        self._request_timeout = flags.request_timeout or math.inf
+        self._request_timeout = _request_timeout(flags.request_timeout)
         self._target = with_service_account(choose_target(flags))
         if not self._target.cluster.server:
             raise ConnectionFailed(
-                "no cluster is configured: set KUBECONFIG, choose a context with --context, or read a file with --from"
+                "no cluster is configured, or no context is current: set KUBECONFIG or --context, or use --from FILE"
             )
         self._access = obtain_access(self._target, self._deadline - time.monotonic())
         self._on_request, self._on_progress = on_request, on_progress
@@ -143,6 +144,13 @@ def _reading(task: Task, raw: bool) -> Any:
 
 def _is_essential(need: Need) -> bool:
     return isinstance(need, Listing) and need.essential
+
+
+def _request_timeout(typed: str | None) -> float:
+    seconds = parse_duration(f"{typed}s" if typed.isdecimal() else typed) if typed else 0
+    if seconds is None:
+        raise BadUsage(f"--request-timeout takes seconds or a duration such as `1m`, not `{typed}`")
+    return seconds or math.inf
 
 
 def _ignore(_: str) -> None:

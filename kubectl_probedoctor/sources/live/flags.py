@@ -14,8 +14,8 @@ class ConnectionFlags:
     as_user: str | None = None
     as_groups: tuple[str, ...] = ()
     as_uid: str | None = None
-    request_timeout: float | None = None
-    """In seconds; 0 means none."""
+    request_timeout: str | None = None
+    """Seconds, or a duration such as `1m`; 0 means none."""
     server: str | None = None
     token: str | None = field(default=None, repr=False)
     tls_server_name: str | None = None
@@ -31,8 +31,6 @@ class ConnectionFlags:
             flag, value = "--" + _SPELLINGS.get(name, name.replace("_", "-")), getattr(self, name)
             if value is True:
                 words.append(flag)
-            elif value and name == "request_timeout":
-                words.append(f"{flag}={value:.10g}s")
             elif value:
                 words.extend(f"{flag}={each}" for each in ([value] if isinstance(value, str) else value))
         return tuple(words)

@@ -192,6 +192,7 @@ def _cluster_with(flags: ConnectionFlags, cluster: Cluster) -> Cluster:
 
 
 def _user_with(flags: ConnectionFlags, user: User) -> User:
-    rivals = {"token": "token_file", "client_certificate": "client_certificate_data", "client_key": "client_key_data"}
-    given = {name: value for name in (*rivals, "as_user", "as_uid", "as_groups") if (value := getattr(flags, name))}
-    return replace(user, **given, **{rival: "" for name, rival in rivals.items() if name in given})
+    if flags.token and user.token_file:
+        raise ConnectionFailed("kubectl would ignore --token, since the kubeconfig's user has a tokenFile; drop one")
+    names = ("token", "client_certificate", "client_key", "as_user", "as_uid", "as_groups")
+    return replace(user, **{name: value for name in names if (value := getattr(flags, name))})

@@ -16,7 +16,7 @@ import urllib3
 from urllib3.exceptions import HTTPError, InsecureRequestWarning
 
 from kubectl_probedoctor import __version__
-from kubectl_probedoctor.sources.live.access import Access
+from kubectl_probedoctor.sources.live.access import Access, as_sent
 from kubectl_probedoctor.sources.live.failures import (
     Dropped,
     Refused,
@@ -194,7 +194,7 @@ def _manager(access: Access) -> urllib3.PoolManager:
 
         # As with kubectl, it is the proxy that resolves the server's name.
         return SOCKSProxyManager(f"socks5h://{proxy.netloc}", username or None, password or None, **options)
-    login = urllib3.make_headers(proxy_basic_auth=f"{username}:{password}".encode().decode("latin-1"))
+    login = urllib3.make_headers(proxy_basic_auth=as_sent(f"{username}:{password}"))
     return urllib3.ProxyManager(
         f"{proxy.scheme}://{proxy.netloc}", proxy_headers=login if proxy.auth else {}, proxy_ssl_context=tls, **options
     )
