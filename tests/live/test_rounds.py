@@ -9,7 +9,7 @@ from kubectl_probedoctor.model.needs import Listing, LogTail
 from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.sources.live import cluster as live_cluster
-from kubectl_probedoctor.sources.live import rounds
+from kubectl_probedoctor.sources.live import rounds, transport
 from tests.live.server import page
 
 PODS = Listing(Pod, essential=True)
@@ -94,6 +94,12 @@ def test_a_patient_read_waits_for_optional_evidence(live, monkeypatch):
     _, cluster = live(lambda request: request.send(page("one")))
     assert cluster.read([EVENTS])[EVENTS].why == "timeout"
     assert cluster.read([EVENTS], patient=True)[EVENTS][0].name == "one"
+
+
+def test_even_a_patient_read_gives_up_on_a_lost_kubelet(live, monkeypatch):
+    monkeypatch.setattr(transport, "KUBELET_SECONDS", 0.1)
+    _, cluster = live(only_pods_answer, timeout=3600)
+    assert {reading.why for reading in cluster.read(LOGS, patient=True).values()} == {"timeout"}
 
 
 def test_past_the_timeout_the_pages_so_far_are_kept_until_it_is_renewed(live):

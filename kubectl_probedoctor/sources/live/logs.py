@@ -23,7 +23,7 @@ def read_log(line: Line, tail: LogTail) -> str:
         query["previous"] = "true"
     try:
         # The server's limitBytes would keep the start of the tail, and the last words matter most.
-        body = line.get(path, query, keep_last=TAIL_BYTES)
+        body = line.get(path, query, keep_last=TAIL_BYTES, via_kubelet=True)
     except Refused as refusal:
         if refusal.code == 400 and _NO_INSTANCE.search(refusal.message):
             return ""

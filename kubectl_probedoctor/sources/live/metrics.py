@@ -50,7 +50,8 @@ class UsageReader:
         if failure is None or containers:
             return Usage("metrics.k8s.io", node, containers)
         try:
-            body = line.get(f"/api/v1/nodes/{segment(need.node)}/proxy/stats/summary", {"only_cpu_and_memory": "true"})
+            path = f"/api/v1/nodes/{segment(need.node)}/proxy/stats/summary"
+            body = line.get(path, {"only_cpu_and_memory": "true"}, via_kubelet=True)
             return parsed(body, usage_from_summary, line)
         except RequestFailed as error:
             if isinstance(failure, NoAnswer) or failure.why == "forbidden":

@@ -30,6 +30,8 @@ USER_AGENT = f"kubectl-probedoctor/{__version__} ({sys.platform})"
 MOST_TRIES = 5
 MOST_TRIES_IF_DROPPED = 2
 LARGEST_REPLY = 256 * 2**20
+KUBELET_SECONDS = 8
+"""So that the logs of a lost node do not take every line from those of the others."""
 _CONNECT_SECONDS = 10
 _CHUNK = 2**20
 
@@ -70,12 +72,15 @@ class Line:
         self._connection_class, pool.ConnectionCls = pool.ConnectionCls, self._new_connection
         self._pool = pool
 
-    def get(self, path: str, query: Mapping[str, str | int] | None = None, *, keep_last: int = 0) -> bytes:
+    def get(
+        self, path: str, query: Mapping[str, str | int] | None = None, *, keep_last: int = 0, via_kubelet: bool = False
+    ) -> bytes:
         """The body of the reply, or with `keep_last` that many bytes of its end. Raises `RequestFailed`."""
+        allowed = min(self._request_timeout, KUBELET_SECONDS) if via_kubelet else self._request_timeout
         target = f"{path}?{urlencode(query, errors='replace')}" if query else path
         for tries in range(1, MOST_TRIES):
             try:
-                return self._try(target, keep_last)
+                return self._try(target, keep_last, allowed)
             except Dropped:
                 if tries >= MOST_TRIES_IF_DROPPED:
                     raise
@@ -83,7 +88,7 @@ class Line:
                 if refusal.retry_after is None or time.monotonic() + refusal.retry_after >= self.deadline:
                     raise
                 self._hung_up.wait(refusal.retry_after)
-        return self._try(target, keep_last)
+        return self._try(target, keep_last, allowed)
 
     def hang_up(self) -> str | None:
         """Returns the log line of the request that this broke off, if there was one."""
@@ -105,9 +110,9 @@ class Line:
         self._connection = self._connection_class(**options)
         return self._connection
 
-    def _try(self, target: str, keep_last: int) -> bytes:
+    def _try(self, target: str, keep_last: int, allowed: float) -> bytes:
         started = time.monotonic()
-        deadline = min(self.deadline, started + self._request_timeout)
+        deadline = min(self.deadline, started + allowed)
         seconds = self._seconds_until(deadline)
         self._in_flight, outcome = (target, started), "failed"
         # A socket's timeout never fires on a trickle. At the run's own deadline, the round hangs up.
