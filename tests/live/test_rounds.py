@@ -99,7 +99,8 @@ def test_a_patient_read_waits_for_optional_evidence(live, monkeypatch):
 def test_even_a_patient_read_gives_up_on_a_lost_kubelet(live, monkeypatch):
     monkeypatch.setattr(transport, "KUBELET_SECONDS", 0.1)
     _, cluster = live(only_pods_answer, timeout=3600)
-    assert {reading.why for reading in cluster.read(LOGS, patient=True).values()} == {"timeout"}
+    readings = cluster.read([PODS, *LOGS], patient=True)
+    assert {readings[log].why for log in LOGS} == {"timeout"}
 
 
 def test_past_the_timeout_the_pages_so_far_are_kept_until_it_is_renewed(live):
