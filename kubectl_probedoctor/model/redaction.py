@@ -5,17 +5,17 @@ No pattern may rescan an unbounded stretch of text after it fails, so that time 
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 MASK = "[redacted]"
+_STAND_IN = "_"
 
 _NAME = (
     r"(?:pass(?:word|wd|phrase)|[_.-]pass|requirepass|pwd|secret|token|credentials?|authorization|cookie"
     r"|(?:api|access|secret|private|account|signing|encryption|license|master|subscription)[_.-]?key|key-data"
-    r"|secret_key_base|(?<=[?&])(?:sig|key)|signature|(?<![a-z])auth)"
+    r"|secret_key_base|(?<=[?&])(?:sig|key)|signature|_auth|(?<![\w/-])auth(?!:))"
 )
 _QUOTE = r"""\\?["']"""
-_SCHEME = r"(?:(?:bearer|basic|token|digest|negotiate|apikey)[ ]{1,4})?"
+_SCHEME = r"(?>(?:(?:bearer|basic|token|digest|negotiate|apikey)[ ]{1,4})?)"
 _INTRODUCTION = re.compile(
     rf"""(?P<flag>(?<![\w-])--[\w.-]{{0,40}}?(?:{_NAME}|pass)(?:[ ]{{1,8}}|{_QUOTE},[ ]?(?={_QUOTE}))(?!{_QUOTE}-|[-=]))
        | {_NAME}{_QUOTE},[ ]?{_QUOTE}value{_QUOTE}:[ ]?
@@ -31,10 +31,11 @@ _VALUE = re.compile(
 )
 _CLOSERS = ".,:;)]}`"
 _NO_SECRET = re.compile(
-    r"\$\{?\(?[A-Za-z_][A-Za-z_]\w*[)}]?|(?:/[a-z0-9._-]+){2,}/?|/[a-z]+|\*+|<\w+>|[1-5]\d\d|x509|[|>]-?|"
-    r"(?i:true|false|yes|no|null|nil|none|undefined|empty|unset|missing|required|invalid|expired|denied|forbidden"
+    r"\$\{?\(?[A-Za-z_][A-Za-z_]\w*[)}]?|(?:/[a-z0-9._-]+){2,}/?|/[a-z]+|\*+|<\w+>|VALUE|[1-5]\d\d|x509|[|>]-?|"
+    r"(?i:true|false|on|off|yes|no|null|nil|none|undefined|empty|unset|missing|required|invalid|expired|denied|forbidden"
     r"|unauthorized|timeout|eof|failed|error|ok|enabled|disabled|is|was|not|must|or|and|to|flag|option|argument)|"
 )
+_PORT_OR_TAG = re.compile(r"\d{1,5}(?:/.*)?|v\d+|v?\d+\.\d[\w.@:-]*|latest")
 _OBJECT_NAME = re.compile(r"[a-z][a-z0-9-]*/[a-z][a-z0-9.-]*|[a-z]+(?:-[a-z]+)+")
 _WORD = re.compile(r"[A-Za-z][a-z]*|[A-Z]+|[a-z]+(?:[-/][a-z]+)+")
 _MORE_PROSE = re.compile(r"'[a-z]| +(?![\w.-]{1,40}=)\S")
@@ -81,15 +82,22 @@ def redact_header(name: str, value: str) -> str:
 
 def redact_words(words: Sequence[str]) -> list[str]:
     """For a command line, in which a word may be a secret only by the words before it."""
-    single = ["_" if len(word.split()) != 1 else word for word in words]
+    # In the joined line a stand-in takes the place of whatever is not exactly one word.
+    single = [word if word.split() == [word] else _STAND_IN for word in words]
     in_context = redact(" ".join(single)).split(" ")
     if len(in_context) != len(words):
         in_context = single
-    masked = [seen if seen not in (word, "_") else redact(word) for word, seen in zip(words, in_context, strict=True)]
-    for place, (before, word) in enumerate(pairwise(words), start=1):
-        if word != single[place] and word and masked[place] == word and redact(f"{before} x1") == f"{before} {MASK}":
-            masked[place] = MASK
-    return masked
+    return [
+        seen if seen != before else _redact_argument(word)
+        for word, before, seen in zip(words, single, in_context, strict=True)
+    ]
+
+
+def _redact_argument(word: str) -> str:
+    """With no shell in between, a flag's value runs to the end of the argument."""
+    masked = redact(word)
+    flag = masked.partition("=")[0]
+    return f"{flag}={MASK}" if flag.startswith("-") and masked.startswith(f"{flag}={MASK} ") else masked
 
 
 def _mask_secret(match: re.Match[str]) -> str:
@@ -118,6 +126,9 @@ def _secret_after(introduction: re.Match[str]) -> tuple[int, int] | None:
     # Kubernetes names a Secret in just this way.
     is_bare_name = not text[introduction.start() - 1 : introduction.start()].strip("\"'{ \t\n")
     if is_bare_name and (introduction["name"] or "").lower() == "secret" and _OBJECT_NAME.fullmatch(value):
+        return None
+    # A host or an image may well be called `token`.
+    if introduction[0] == f"{introduction['name']}:" and _PORT_OR_TAG.fullmatch(value):
         return None
     # As in "failed to fetch token: connection refused".
     goes_on = found[0].endswith(":") or (found[0] == value and _MORE_PROSE.match(text, found.end()))

@@ -9,18 +9,18 @@ from itertools import chain
 from typing import Any
 
 import msgspec
-from msgspec.structs import force_setattr
 
 from kubectl_probedoctor.model.objects.base import Fields, KubeObject
-from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.sources.files import limits
 from kubectl_probedoctor.sources.files.faults import Fault
 from kubectl_probedoctor.sources.files.json_parts import is_json, json_parts
 from kubectl_probedoctor.sources.files.mistypes import mistyped_field
 from kubectl_probedoctor.sources.files.parts import Header, decoded, header_of
+from kubectl_probedoctor.sources.files.sharing import Sharing
 from kubectl_probedoctor.sources.files.yaml_parts import yaml_parts
 
 DEFAULT_NAMESPACE = "default"
+_PRINTED_FOR_PEOPLE = ("Name:  ", "NAME  ", "NAMESPACE  ", "LAST SEEN  ")
 
 
 class _Name(Fields, frozen=True):
@@ -43,12 +43,14 @@ class Collection:
         self.other_kinds: set[str] = set()
         self.documents = 0
         self._count = 0
-        self._siblings: dict[tuple[str, str], Pod] = {}
+        self._sharing = Sharing()
 
     def read(self, chunks: Iterator[str]) -> None:
         head = ""
         while len(head.strip()) < 16 and len(head) < limits.MEBIBYTE and (chunk := next(chunks, None)) is not None:
             head += chunk
+        if head.startswith(_PRINTED_FOR_PEOPLE):
+            raise Fault("it is kubectl's table or description, which leaves too much out; use `kubectl get -o json`")
         # With sorted keys, a typed list names its kind only after its items.
         waiting: list[bytes] = []
         for document, item in (json_parts if is_json(head) else yaml_parts)(chain([head], chunks)):
@@ -92,30 +94,13 @@ class Collection:
         if not found.namespaced or not found.namespace:
             metadata = msgspec.structs.replace(found.metadata, namespace=DEFAULT_NAMESPACE if found.namespaced else "")
             found = msgspec.structs.replace(found, metadata=metadata)
-        if isinstance(found, Pod):
-            self._share_with_sibling(found)
+        self._sharing.shrink(found)
         self.objects[type(found)][found.namespace, found.name] = found
-
-    def _share_with_sibling(self, pod: Pod) -> None:
-        """Most of a pod's memory is the same in every replica."""
-        owner = pod.controller
-        key = pod.namespace, owner.name if owner else ""
-        if sibling := self._siblings.get(key):
-            _share(pod.spec, sibling.spec, "containers", "init_containers", "node_selector")
-            _share(pod.metadata, sibling.metadata, "labels", "owner_references", "annotations", "namespace")
-        self._siblings[key] = pod
 
     def _count_one(self) -> None:
         self._count += 1
         if self._count > limits.OBJECTS:
             raise Fault(f"it holds more than the limit of {limits.OBJECTS:,} objects")
-
-
-def _share(fresh: Fields, earlier: Fields, *names: str) -> None:
-    for name in names:
-        # An empty one may be a default, which is shared already.
-        if (value := getattr(fresh, name)) and value == getattr(earlier, name):
-            force_setattr(fresh, name, getattr(earlier, name))
 
 
 def _decode(body: Any, model: type[KubeObject]) -> KubeObject:

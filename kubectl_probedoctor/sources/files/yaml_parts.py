@@ -35,6 +35,9 @@ def yaml_parts(chunks: Iterator[str], first_line: int = 1) -> Iterator[Part]:
         yield from _Builder(chunks, first_line).parts()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + first_line if error.problem_mark else None
+        if "could not find expected ':'" in str(error.problem) and error.context_mark:
+            cause = "this line has no `:`, so the YAML is cut short or wrongly indented"
+            raise Fault(cause, error.context_mark.line + first_line) from error
         if "end of stream" in str(error.problem):
             raise Fault("the YAML is cut short, or a quote is not closed", line) from error
         raise Fault(f"it is not valid YAML: {' '.join(filter(None, (error.problem, error.context)))}", line) from error
@@ -69,9 +72,12 @@ class _Builder:
             while type(event := self._next()) is not yaml.SequenceEndEvent:
                 yield Part(self._value(event, 1))
         elif type(start) is yaml.MappingStartEvent:
-            document = self._block(start)
+            document, item = self._block(start), None
             for item in self._fill(document, 1, hands_over="items"):
                 yield Part(document, item)
+            # Half of a YAML file is still YAML, but kubectl writes a list's kind last.
+            if item is not None and "apiVersion" in document and "kind" not in document:
+                raise Fault("the YAML is cut short: no `kind` follows its items; save it again")
             yield Part(document)
         elif (value := self._value(start, 1)) is not None:
             yield Part(value)
