@@ -5,7 +5,6 @@ from kubectl_probedoctor.model.report import NodeRow
 from kubectl_probedoctor.render.excerpt import Excerpt
 
 _QOS_LETTERS = {"Guaranteed": "G", "Burstable": "B", "BestEffort": "E"}
-QOS_KEY = "QoS: G Guaranteed, B Burstable, E BestEffort"
 ALIGNMENT = ("left", "right", "right", "right", "right", "left", "right", "left")
 COLUMNS = ("node", "pods", "new", "failing", "restarts", "share", "CPU requested", "QoS")
 
@@ -15,8 +14,15 @@ def cells(node: NodeRow, total_restarts: int, bar: int) -> tuple[str, ...]:
     return node.name, *map(str, counts), _share(node.restarts, total_restarts, bar), _cpu(node), _qos(node)
 
 
-def nodes_left_out(excerpt: Excerpt) -> str:
-    return f"{count(excerpt.nodes_left_out, 'more node')} left out, with {count(excerpt.restarts_left_out, 'restart')}"
+def key(excerpt: Excerpt) -> list[str]:
+    """What stands beneath the table."""
+    parts = []
+    if excerpt.nodes_left_out:
+        restarts = count(excerpt.restarts_left_out, "restart")
+        parts.append(f"{count(excerpt.nodes_left_out, 'more node')} left out, with {restarts}")
+    if any(node.qos for node in excerpt.report.nodes):
+        parts.append("QoS: " + ", ".join(f"{letter} {name}" for name, letter in _QOS_LETTERS.items()))
+    return parts
 
 
 def _share(restarts: int, total: int, bar: int) -> str:

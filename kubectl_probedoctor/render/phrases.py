@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 
 from kubectl_probedoctor.model.prose import count, listed
-from kubectl_probedoctor.model.report import Finding, Gap, Patch, Report, Risk, Subject, Target
+from kubectl_probedoctor.model.report import Finding, Fix, Gap, Note, Patch, Report, Risk, Subject, Target
 from kubectl_probedoctor.model.times import format_time
 from kubectl_probedoctor.render.excerpt import Excerpt
 
-PARTIAL = "the time ran out, and this is what was known by then; a longer `--timeout` reads the rest"
 WHEN = {"mitigate": "now", "prevent": "then"}
 MARKS = {"failing": "✗", "recovered": "↺", "healthy": "✓", "starting": "…", "unknown": "?"}
 _LONGEST_EVIDENCE = 320
@@ -30,6 +29,17 @@ def origin(report: Report) -> str:
         format_time(report.observed_at),
     )
     return ", ".join(filter(None, parts))
+
+
+def provenance(report: Report) -> list[tuple[str, str]]:
+    rows = [("from", origin(report))]
+    if report.partial:
+        rows.append(("partial", "the time ran out before all was read; try a longer `--timeout`"))
+    return rows
+
+
+def notes(circumstances: Iterable[Note]) -> list[tuple[str, str]]:
+    return [(note.label, clipped(note.text)) for note in circumstances]
 
 
 def name_of(thing: Subject | Target) -> str:
@@ -69,6 +79,15 @@ def unread(gaps: Iterable[Gap]) -> list[str]:
 def findings_left_out(excerpt: Excerpt) -> str:
     causes = listed((f"{number:,} {cause}" for cause, number in excerpt.causes_left_out), 12)
     return f"{count(excerpt.findings_left_out, 'more finding')}: {causes}"
+
+
+def patches_hint(fixes: Iterable[Fix]) -> str | None:
+    patches = sum(len(fix.patches) for fix in fixes)
+    return f"`--fixes` prints {'the patch' if patches == 1 else f'the {patches} patches'}" if patches else None
+
+
+def patch_title(fix: Fix, patch: Patch) -> str:
+    return f"patch {name_of(patch.target)}: {fix.summary}"
 
 
 def about_patch(patch: Patch) -> list[tuple[str, str]]:

@@ -39,9 +39,8 @@ def write_fixes(sheet: Sheet, branches: Branches, show_fixes: bool) -> None:
         for fix, _ in fixes:
             for patch in fix.patches:
                 _write_patch(sheet, fix, patch)
-    elif patches := sum(len(fix.patches) for fix, _ in fixes):
-        ready = "a patch" if patches == 1 else f"{patches} patches"
-        sheet.paragraph(f"add `--fixes` to print {ready}, ready to apply", "  ", style="dim")
+    elif hint := phrases.patches_hint(fix for fix, _ in fixes):
+        sheet.paragraph(hint, "  ", style="dim")
 
 
 def _write_commands(sheet: Sheet, fix: Fix, show_all: bool) -> None:
@@ -55,7 +54,7 @@ def _write_commands(sheet: Sheet, fix: Fix, show_all: bool) -> None:
 def _write_patch(sheet: Sheet, fix: Fix, patch: Patch) -> None:
     from kubectl_probedoctor.render.data import as_yaml
 
-    sheet.heading(f"patch {phrases.name_of(patch.target)}: {fix.summary}")
+    sheet.heading(phrases.patch_title(fix, patch))
     sheet.labelled(phrases.about_patch(patch))
     sheet.gap()
     sheet.lines(as_yaml(patch.body).split("\n"), 4)

@@ -12,7 +12,7 @@ _LABEL = len("impact")
 
 def write_summary(sheet: Sheet, report: Report) -> None:
     sheet.paragraph(phrases.clipped(report.summary), _mark(sheet, report.verdict), style="bold")
-    sheet.labelled([*((note.label, phrases.clipped(note.text)) for note in report.notes), *provenance(report)])
+    sheet.labelled([*phrases.notes(report.notes), *phrases.provenance(report)])
 
 
 def write_headline(sheet: Sheet, finding: Finding, lead: str = "", hang: str | None = None) -> None:
@@ -37,11 +37,6 @@ def write_brief(sheet: Sheet, finding: Finding) -> None:
     write_lead(sheet, finding)
     if finding.command:
         sheet.command(finding.command, 2)
-
-
-def provenance(report: Report) -> list[tuple[str, str]]:
-    rows = [("from", phrases.origin(report))]
-    return [*rows, ("partial", phrases.PARTIAL)] if report.partial else rows
 
 
 def _mark(sheet: Sheet, verdict: str) -> str:

@@ -49,8 +49,8 @@ def _write_trees(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
             sheet.line(sheet.paint("─" * min(sheet.width, 80), "dim"))
             lead.write_lead(sheet, findings[0])
         else:
-            notes = [(note.label, phrases.clipped(note.text)) for note in report.notes]
-            lead.write_lead(sheet, findings[0], [*lead.provenance(report), *_the_others(excerpt), *notes])
+            more = [*phrases.provenance(report), *_the_others(excerpt), *phrases.notes(report.notes)]
+            lead.write_lead(sheet, findings[0], more)
             tables.write_nodes(sheet, excerpt)
         branches = tree.as_branches(findings)
         tree.write_tree(sheet, branches)

@@ -30,12 +30,8 @@ def write_nodes(sheet: Sheet, excerpt: Excerpt) -> None:
         style = "red" if node.suspect else ""
         sheet.line(sheet.paint(f"{'▶' if node.suspect else ' '} {first}", style))
         sheet.lines([sheet.paint(line, style) for line in others], _INDENT)
-    key = (
-        excerpt.nodes_left_out and node_table.nodes_left_out(excerpt),
-        any(node.suspect for node in nodes) and "▶ suspect",
-        any(node.qos for node in nodes) and node_table.QOS_KEY,
-    )
-    if legend := "; ".join(part for part in key if part):
+    key = ["▶ suspect"] if any(node.suspect for node in nodes) else []
+    if legend := "; ".join((*key, *node_table.key(excerpt))):
         sheet.paragraph(legend, " " * _INDENT, style="dim")
 
 

@@ -28,7 +28,7 @@ def write_tree(sheet: Sheet, branches: Branches) -> None:
 
 
 def write_circumstances(sheet: Sheet, branches: Branches) -> None:
-    notes = _merged([(letter, n.label, phrases.clipped(n.text)) for letter, f in branches for n in f.notes], branches)
+    notes = _merged([(letter, *note) for letter, f in branches for note in phrases.notes(f.notes)], branches)
     if notes:
         sheet.gap()
         sheet.labelled(notes, least=6)
