@@ -23,12 +23,14 @@ _INTRODUCTION = re.compile(
     re.I | re.X,
 )
 _VALUE = re.compile(
-    rf"""\\"{_SCHEME}(?P<escaped>(?:[^\\\n]|\\[^"\n])*)
+    rf"""(?:{_QUOTE}|\[)?{_SCHEME}{re.escape(MASK)}
+       | \\"{_SCHEME}(?P<escaped>(?:[^\\\n]|\\[^"\n])*)
        | "{_SCHEME}(?P<double>(?:[^"\\\n]|\\.)*)
        | '{_SCHEME}(?P<single>[^'\n]*)
        | \[?{_SCHEME}(?P<bare>[^\s"'\\{{\[](?:[^\s"'\\&,;]|[&,;](?![\w.-]{{1,40}}[=:]|[\s"']|$))*)""",
     re.I | re.X,
 )
+_LONGEST_HARMLESS = 200
 _CLOSERS = ".,:;)]}`"
 _NO_SECRET = re.compile(
     r"\$\{?\(?[A-Za-z_][A-Za-z_]\w*[)}]?|(?:/[a-z0-9._-]+){2,}/?|/[a-z]+|\*+|<\w+>|VALUE|[1-5]\d\d|x509|[|>]-?|"
@@ -115,23 +117,21 @@ def _mask_named_values(text: str) -> str:
 
 
 def _secret_after(introduction: re.Match[str]) -> tuple[int, int] | None:
-    text = introduction.string
-    found = _VALUE.match(text, introduction.end())
+    found = _VALUE.match(introduction.string, introduction.end())
     if found is None or found.lastgroup is None:
         return None
-    start, is_bare = found.start(found.lastgroup), found.lastgroup == "bare"
-    value = found[found.lastgroup].rstrip(_CLOSERS) if is_bare else found[found.lastgroup]
-    if text.startswith(MASK, start) or text.startswith(MASK, found.start()) or _NO_SECRET.fullmatch(value):
+    value = found[found.lastgroup].rstrip(_CLOSERS if found.lastgroup == "bare" else "")
+    if len(value) <= _LONGEST_HARMLESS and _is_harmless(value, introduction, found):
         return None
-    # Kubernetes names a Secret in just this way.
-    is_bare_name = not text[introduction.start() - 1 : introduction.start()].strip("\"'{ \t\n")
-    if is_bare_name and (introduction["name"] or "").lower() == "secret" and _OBJECT_NAME.fullmatch(value):
-        return None
-    # A host or an image may well be called `token`.
-    if introduction[0] == f"{introduction['name']}:" and _PORT_OR_TAG.fullmatch(value):
-        return None
+    return found.start(found.lastgroup), found.start(found.lastgroup) + len(value)
+
+
+def _is_harmless(value: str, introduction: re.Match[str], found: re.Match[str]) -> bool:
+    text, name = introduction.string, introduction["name"] or ""
+    stands_alone = not text[introduction.start() - 1 : introduction.start()].strip("\"'{ \t\n")
+    names_a_secret = name.lower() == "secret" and stands_alone and _OBJECT_NAME.fullmatch(value)
+    follows_a_host_or_image = introduction[0] == f"{name}:" and _PORT_OR_TAG.fullmatch(value)
     # As in "failed to fetch token: connection refused".
     goes_on = found[0].endswith(":") or (found[0] == value and _MORE_PROSE.match(text, found.end()))
-    if is_bare and introduction["colon"] and goes_on and _WORD.fullmatch(value):
-        return None
-    return start, start + len(value)
+    starts_a_clause = found.lastgroup == "bare" and introduction["colon"] and goes_on and _WORD.fullmatch(value)
+    return bool(_NO_SECRET.fullmatch(value) or names_a_secret or follows_a_host_or_image or starts_a_clause)

@@ -88,7 +88,7 @@ ORDINARY = [
     "kubectl get pods -l app=auth,auth=on",
     "kubectl -n shop create secret generic db --from-literal=password=VALUE",
     "kubectl -n shop logs token-service-7d9f8b6c5-x2x7z -c auth --previous",
-    """kubectl patch deployment/auth -p '{"spec":{"containers":[{"name":"auth","startupProbe":{"periodSeconds":5}}]}}'""",
+    """kubectl patch deployment/auth -p '{"spec":{"containers":[{"name":"auth","startupProbe":{}}]}}'""",
     '{"op":"replace","path":"/spec/selector/auth","value":"web"}',
     "failed to find -----BEGIN PRIVATE KEY----- in /etc/tls/tls.key",
 ]
