@@ -39,9 +39,10 @@ def test_objects_and_their_lines(encoding, newline):
 
 
 def test_json_has_lines_too():
-    first = json.dumps(pod("a", note="😀 \\ud83d \x7f"), indent="\t")
-    _, second = read(f"{first}\n\n{json.dumps(pod('b'), indent=2)}")
+    first = json.dumps(pod("😀 \\ud83d \x7f"), indent="\t")
+    odd, second = read(f"{first}\n\n{json.dumps(pod('b'), indent=2)}")
     assert second.line_of("metadata", "name") == first.count("\n") + 7
+    assert odd.object.name == "😀 \\ud83d \x7f"
 
 
 @pytest.mark.parametrize("name", ["all.json", "all.yaml", "dump-stdout.json", "dump-stdout.yaml"])
@@ -135,6 +136,8 @@ def test_other_kinds_alone_are_no_error():
         (f'{HELM}  labels:\n    {{{{- include "labels" . | nindent 4 }}}}\n', ":5: it is a Helm template"),
         (f"{HELM}  name: {{{{ name }}}}\n", ":4: a key is not text"),
         (f"{POD}  - livenessProbe:\n      periodSeconds: 5s\n", ":7: `spec.containers[0].livenessProbe.periodSeconds`"),
+        (POD.replace("Pod", "pod"), ":2: there is no kind `pod`; write `Pod`"),
+        (f"{HELM}\xa0\xa0name: web\n", ":4: it has no-break spaces"),
         (f"{POD}    name: app\n", ":5: `spec.containers` must be a list, not a mapping"),
         (f"{HELM}  labels: {{a: [b]}}\n", ":4: a value of `metadata.labels` must be text, not a list"),
         (f"{POD}  - image: a\n    image: b\n", ":7: `image` is given again with another value than on line 6"),

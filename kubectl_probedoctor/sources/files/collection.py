@@ -51,7 +51,7 @@ class Collection:
             head += chunk
         if head.startswith(_PRINTED_FOR_PEOPLE):
             raise Fault("it is kubectl's table or description, which leaves too much out; use `kubectl get -o json`")
-        # With sorted keys, a typed list names its kind only after its items.
+        # With sorted keys, a typed list names its kind only after its items. They wait, packed.
         waiting: list[bytes] = []
         for document, item in (json_parts if is_json(head) else yaml_parts)(chain([head], chunks)):
             if item is None:

@@ -1,6 +1,7 @@
 """Reads manifests for `lint`, with the line of each field."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO
@@ -9,6 +10,7 @@ import msgspec
 
 from kubectl_probedoctor.model.manifest import FieldPath, Manifest
 from kubectl_probedoctor.model.objects.base import KubeObject
+from kubectl_probedoctor.model.objects.kinds import kind_named
 from kubectl_probedoctor.sources.decoding import convert
 from kubectl_probedoctor.sources.files import limits, streams
 from kubectl_probedoctor.sources.files.faults import Fault, reading
@@ -22,7 +24,7 @@ from kubectl_probedoctor.sources.files.yaml_parts import Block, Row, yaml_parts
 _HELM_ACTION = re.compile(r"\{\{-?[ ]{0,4}(?:\$?\.(?:Values|Release|Chart)\b|(?:include|template|toYaml|tpl) )")
 _OBJECT_KEYS = (re.compile(r'(?m)^apiVersion *:|"apiVersion"'), re.compile(r'(?m)^kind *:|"kind"'))
 # Valid in a JSON string, but not in a YAML one.
-_JSON_ONLY = re.compile(r"\\u[dD][89a-fA-F]\w\w|[\x7f-\x9f\u2028\u2029\ufffe\uffff]|(\\.)")
+_JSON_ONLY = re.compile(r"(?P<pair>(?:\\u[dD][89a-fA-F]\w\w)+)|(?P<raw>[\x7f-\x9f\u2028\u2029\ufffe\uffff])|\\.")
 _DEEPEST_FIELD = 14
 
 
@@ -92,7 +94,12 @@ def _documents(text: str) -> Iterator[Any]:
 
 
 def _as_yaml(text: str) -> str:
-    return _JSON_ONLY.sub(lambda match: match[1] or "\ufffd", text).replace("\t", " ")
+    def respelled(match: re.Match[str]) -> str:
+        if match["pair"]:
+            return bytes.fromhex(match[0].replace("\\u", "")).decode("utf-16-be", "replace")
+        return f"\\u{ord(match[0]):04x}" if match["raw"] else match[0]
+
+    return _JSON_ONLY.sub(respelled, text).replace("\t", " ")
 
 
 def _objects(name: str, body: Any, header: Header) -> Iterator[Manifest | None]:
@@ -104,9 +111,17 @@ def _objects(name: str, body: Any, header: Header) -> Iterator[Manifest | None]:
             own = header_of(item)
             yield from _objects(name, item, own if own.kind else header.of_items)
     elif header.kind and (header.api_version or "metadata" in body):
+        _check_spelling(header, body)
         yield _manifest(name, body, header.model) if header.model else None
     elif "apiVersion" in body and "metadata" in body:
         raise Fault("this object has no `kind`", body.line)
+
+
+def _check_spelling(header: Header, body: Block) -> None:
+    """Or `kind: deployment` would pass as a kind that we do not know."""
+    meant = kind_named(unicodedata.normalize("NFKC", header.kind).strip())
+    if meant and meant.kind != header.kind and Header(meant.kind, header.api_version).model:
+        raise Fault(f"there is no kind `{header.kind}`; write `{meant.kind}`", body.lines.get("kind"))
 
 
 def _manifest(name: str, body: Block, model: type[KubeObject]) -> Manifest:

@@ -10,7 +10,7 @@ _EXPECTED = re.compile(r"Expected `([^`]*)`, got `([^`]*)`")
 _STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 _WORDS = {
     "int": "a whole number",
-    "float": "a number",
+    "float": "a decimal number",
     "str": "text",
     "bool": "true or false",
     "array": "a list",

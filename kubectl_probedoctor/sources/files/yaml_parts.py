@@ -13,6 +13,8 @@ from kubectl_probedoctor.sources.files.parts import Part
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _MERGE_KEY = "<<"
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
+_NO_BREAK_ADVICE = "it has no-break spaces, as text from a web page does; replace them with plain ones"
 
 
 class Block(dict[str, Any]):
@@ -31,18 +33,29 @@ class Row(list[Any]):
 
 
 def yaml_parts(chunks: Iterator[str], first_line: int = 1) -> Iterator[Part]:
+    builder = _Builder(chunks, first_line)
     try:
-        yield from _Builder(chunks, first_line).parts()
+        yield from builder.parts()
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + first_line if error.problem_mark else None
-        if "could not find expected ':'" in str(error.problem) and error.context_mark:
-            cause = "this line has no `:`, so the YAML is cut short or wrongly indented"
-            raise Fault(cause, error.context_mark.line + first_line) from error
-        if "end of stream" in str(error.problem):
-            raise Fault("the YAML is cut short, or a quote is not closed", line) from error
-        raise Fault(f"it is not valid YAML: {' '.join(filter(None, (error.problem, error.context)))}", line) from error
+        cause, mark = _explained(error)
+        if builder.saw_no_break_space:
+            cause += f"; {_NO_BREAK_ADVICE}"
+        raise Fault(cause, mark.line + first_line if mark else None) from error
     except yaml.YAMLError as error:
         raise Fault("it is not JSON or YAML: it holds binary data or control characters") from error
+
+
+def _explained(error: yaml.MarkedYAMLError) -> tuple[str, yaml.Mark | None]:
+    problem = str(error.problem)
+    if "could not find expected ':'" in problem:
+        return "this line has no `:`, so the YAML is cut short or wrongly indented", error.context_mark
+    if "end of stream" in problem:
+        return "the YAML is cut short, or a quote is not closed", error.problem_mark
+    if "cannot start any token" in problem:
+        problem = "it has a tab for indentation, a Markdown fence, or a value that starts with @ or % unquoted"
+    elif error.context:
+        problem += f" {error.context}"
+    return f"it is not valid YAML: {problem}", error.problem_mark
 
 
 class _Builder:
@@ -50,6 +63,7 @@ class _Builder:
         self._chunks, self._first_line = chunks, first_line
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._written = self._aliased = self._read_since_part = 0
+        self.saw_no_break_space = False
         self._next = _PARSER(self).get_event  # type: ignore[arg-type]
 
     def read(self, _size: int) -> str:
@@ -58,6 +72,7 @@ class _Builder:
             raise too_large("one object", limits.OBJECT_BYTES)
         chunk = next(filter(None, self._chunks), "")
         self._read_since_part += len(chunk)
+        self.saw_no_break_space |= _NO_BREAK_SPACE in chunk
         return chunk
 
     def parts(self) -> Iterator[Part]:
@@ -122,6 +137,8 @@ class _Builder:
         while type(event := self._next()) is not yaml.MappingEndEvent:
             line = self._line(event)
             key = event.value if type(event) is yaml.ScalarEvent and not event.anchor else self._key(event, depth)
+            if self.saw_no_break_space and key.startswith(_NO_BREAK_SPACE):
+                raise Fault(_NO_BREAK_ADVICE, line)
             start = self._next()
             if key == hands_over and type(start) is yaml.SequenceStartEvent:
                 yield from (item for _, item in self._items(depth + 1))
