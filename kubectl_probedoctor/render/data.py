@@ -1,4 +1,4 @@
-"""The formats that programs read."""
+"""The formats that programs read. They lose nothing of a patch: what a terminal would obey gets their own escapes."""
 
 import re
 from typing import Any
@@ -8,19 +8,19 @@ import msgspec
 from kubectl_probedoctor.render.escaping import visible
 
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7e]")
+# PyYAML would leave these bare, and kubectl would read a boolean or a number.
+_NO_STRING_TO_KUBECTL = re.compile(r"[yYnN]|[-+]?\.?\d[\d._]*(?:[eE][-+]?\d+)?|0o[0-7]+")
 
 
 def as_json(value: Any) -> str:
+    text = msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
+    return _BEYOND_ASCII.sub(_escape_if_unsafe, text)
+
+
+def _escape_if_unsafe(match: re.Match[str]) -> str:
     import json
 
-    # msgspec's encoder refuses the lone surrogate that a patch may hold, and leaves C1 and bidi controls as they are.
-    compact = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"))
-    escaped = _BEYOND_ASCII.sub(lambda match: _kept_or(match[0], json.dumps(match[0])[1:-1]), compact)
-    return msgspec.json.format(escaped, indent=2)
-
-
-def _kept_or(character: str, escape: str) -> str:
-    return character if visible(character) == character else escape
+    return match[0] if visible(match[0]) == match[0] else json.dumps(match[0])[1:-1]
 
 
 def as_yaml(value: Any) -> str:
@@ -31,13 +31,10 @@ def as_yaml(value: Any) -> str:
             return True
 
     def represent(dumper: Any, text: str) -> Any:
-        # Only double quotes can hold an escape. kubectl's YAML also reads `y` and `1e3` as other than strings.
-        needs_quotes = not text.isprintable() or _NOT_A_STRING_TO_KUBECTL.fullmatch(text)
+        # Only double quotes can hold an escape.
+        needs_quotes = not text.isprintable() or _NO_STRING_TO_KUBECTL.fullmatch(text)
         return dumper.represent_scalar("tag:yaml.org,2002:str", text, style='"' if needs_quotes else None)
 
     Dumper.add_representer(str, represent)
     text: str = yaml.dump(msgspec.to_builtins(value), Dumper=Dumper, sort_keys=False, allow_unicode=True, width=2**30)
     return "\n".join(map(visible, text.rstrip("\n").split("\n")))
-
-
-_NOT_A_STRING_TO_KUBECTL = re.compile(r"[yYnN]|[-+]?\.?\d[\d._]*(?:[eE][-+]?\d+)?|0o[0-7]+")

@@ -77,7 +77,7 @@ def unread(gaps: Iterable[Gap]) -> list[str]:
 
 
 def findings_left_out(excerpt: Excerpt) -> str:
-    causes = listed((f"{number:,} {cause}" for cause, number in excerpt.causes_left_out), 12)
+    causes = listed((f"{number} {cause}" for cause, number in excerpt.causes_left_out), 12)
     return f"{count(excerpt.findings_left_out, 'more finding')}: {causes}"
 
 

@@ -122,7 +122,8 @@ def _analysis(finding: Finding, show_fixes: bool, level: int) -> Iterator[Block]
         yield Code("sh", finding.check_command)
     if finding.ruled_out:
         yield Heading(level, "Ruled out")
-        yield Grid(("cause", "because"), [(f"`{rival.cause}`", clipped(rival.because)) for rival in finding.ruled_out])
+        rivals = [(rival.label or f"`{rival.cause}`", clipped(rival.because)) for rival in finding.ruled_out]
+        yield Grid(("cause", "because"), rivals)
     if finding.fixes:
         yield Heading(level, "Fixes")
         yield from _fixes(sorted(finding.fixes, key=lambda fix: fix.kind != "mitigate"), show_fixes, level + 1)

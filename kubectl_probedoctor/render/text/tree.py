@@ -45,7 +45,11 @@ def write_circumstances(sheet: Sheet, branches: Branches) -> None:
 
 
 def write_ruled_out(sheet: Sheet, branches: Branches) -> None:
-    rows = [(letter, rival.cause, phrases.clipped(rival.because)) for letter, f in branches for rival in f.ruled_out]
+    rows = [
+        (letter, rival.label or rival.cause, phrases.clipped(rival.because))
+        for letter, f in branches
+        for rival in f.ruled_out
+    ]
     if rows:
         sheet.heading("ruled out")
         sheet.labelled(_merged(rows, branches))
