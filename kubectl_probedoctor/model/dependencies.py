@@ -53,6 +53,20 @@ class Dependency:
     def address(self) -> str:
         return f"{self.host}:{self.port}" if self.port else self.host
 
+    def qualified(self, namespace: str) -> str:
+        """The same for `db`, `db.shop` and `db.shop.svc.cluster.local`, seen from the namespace `shop`."""
+        service = self.service_name(namespace)
+        return ".".join(service) if service else self.host
+
+    def service_name(self, namespace: str) -> tuple[str, str] | None:
+        """The name and namespace of the Service that the host would be in the cluster's DNS."""
+        labels = self.host.split(".")
+        if "svc" in labels[2:]:
+            labels = labels[: labels.index("svc", 2)][-2:]
+        if not self.host or self.is_local or len(labels) > 2:
+            return None
+        return labels[0], labels[1] if len(labels) == 2 else namespace
+
     @property
     def is_local(self) -> bool:
         return self.host == "localhost" or self.host.startswith("127.")

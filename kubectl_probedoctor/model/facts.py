@@ -37,6 +37,10 @@ class Facts:
         """Whether every object of this listing was read."""
         return any(read.includes(listing) for read in self._complete_listings.get(listing.kind, ()))
 
+    def has_asked(self, need: Need) -> bool:
+        """Whether it has been answered, if only with why it could not be read."""
+        return need in self.readings or (isinstance(need, Listing) and self.knows(need))
+
     def unread(self, need: Need) -> Unread | None:
         reading = self.readings.get(need)
         return reading if isinstance(reading, Unread) else None

@@ -9,7 +9,8 @@ from kubectl_probedoctor.model.facts import Facts
 from kubectl_probedoctor.model.objects.base import KubeObject
 from kubectl_probedoctor.model.objects.kinds import WORKLOAD_KINDS
 from kubectl_probedoctor.model.objects.pod import Pod, PodSpec
-from kubectl_probedoctor.model.objects.workload import ControllerRevision, ReplicaSet, Workload
+from kubectl_probedoctor.model.objects.workload import ControllerRevision, Job, ReplicaSet, Workload
+from kubectl_probedoctor.model.times import seconds_between
 
 _REVISION_LABEL = "controller-revision-hash"
 _HASH_LABELS = {"pod-template-hash": "Deployment", "rollouts-pod-template-hash": "Rollout"}
@@ -70,6 +71,16 @@ def revision_of(pod: Pod) -> str:
     return pod.metadata.labels.get(_REVISION_LABEL) or (controller.name if controller else "")
 
 
+def is_younger(one: KubeObject, other: KubeObject) -> bool:
+    return (seconds_between(other.metadata.creation_timestamp, one.metadata.creation_timestamp) or 0) > 0
+
+
+def has_later_success(job: Job, facts: Facts) -> bool:
+    cron = direct_owner(job)
+    runs = facts.owned(Job, job.namespace, "CronJob", cron.name) if cron else ()
+    return any(run.status.holds("Complete") and is_younger(run, job) for run in runs)
+
+
 @dataclass(frozen=True, eq=False)
 class Family:
     facts: Facts
@@ -83,6 +94,11 @@ class Family:
     @property
     def is_batch(self) -> bool:
         return self.owner.kind in ("Job", "CronJob")
+
+    @property
+    def is_superseded(self) -> bool:
+        """Whether it is a run of a CronJob, and a later run has succeeded."""
+        return isinstance(self.workload, Job) and has_later_success(self.workload, self.facts)
 
     @cached_property
     def ready_pods(self) -> list[Pod]:

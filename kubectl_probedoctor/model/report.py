@@ -39,6 +39,8 @@ class Link(Part, frozen=True):
 class RuledOut(Part, frozen=True):
     cause: str
     because: str
+    label: str | None = None
+    """Words for the rival, where its id would mislead."""
 
 
 class Patch(Part, frozen=True):
@@ -126,6 +128,8 @@ class Finding(Part, frozen=True, kw_only=True):
     check: str | None = None
     """Where rivals remain, the one check that would decide."""
     check_command: str | None = None
+    may_clear: bool = False
+    """It is young, and of a kind that can pass by itself, so `rollout --wait` goes on waiting."""
     healed: str | None = None
     """Why a past failure ended, and whether it will come again."""
     notes: tuple[Note, ...] = ()

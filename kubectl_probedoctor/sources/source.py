@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Protocol
 
 from kubectl_probedoctor.model.facts import Facts
-from kubectl_probedoctor.model.needs import Listing, Need, Reading
+from kubectl_probedoctor.model.needs import Need, Reading
 from kubectl_probedoctor.model.origin import Origin
 
 _MOST_ROUNDS = 12
@@ -29,13 +29,9 @@ class Source(Protocol):
 def gather(source: Source, needs_of: Callable[[Facts], Iterable[Need]]) -> Facts:
     facts = Facts(source.now(), source.origin)
     for _ in range(_MOST_ROUNDS):
-        fresh = [need for need in dict.fromkeys(needs_of(facts)) if not _is_met(need, facts)]
+        fresh = [need for need in dict.fromkeys(needs_of(facts)) if not facts.has_asked(need)]
         if not fresh:
             break
         readings = {**facts.readings, **source.read(fresh)}
         facts = Facts(source.now(), source.origin, readings)
     return facts
-
-
-def _is_met(need: Need, facts: Facts) -> bool:
-    return need in facts.readings or (isinstance(need, Listing) and facts.knows(need))

@@ -16,8 +16,9 @@ from kubectl_probedoctor.model.objects.workload import (
     Workload,
 )
 
+LONG_RUNNING_KINDS: tuple[type[Workload], ...] = (Deployment, StatefulSet, DaemonSet)
 WORKLOAD_KINDS: dict[str, type[Workload]] = {
-    kind.kind: kind for kind in (Deployment, StatefulSet, DaemonSet, CronJob, Job, ReplicaSet)
+    kind.kind: kind for kind in (*LONG_RUNNING_KINDS, CronJob, Job, ReplicaSet)
 }
 _OTHERS = (Pod, Event, Node, Namespace, Service, EndpointSlice, Endpoints, ControllerRevision, PersistentVolumeClaim)
 KINDS: dict[str, type[KubeObject]] = {**{kind.kind: kind for kind in _OTHERS}, **WORKLOAD_KINDS}

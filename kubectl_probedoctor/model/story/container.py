@@ -6,14 +6,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kubectl_probedoctor.model import log_clues
+from kubectl_probedoctor.model.dependencies import Dependency, unreachable_dependency
 from kubectl_probedoctor.model.logs import Log, tail_of_current_run, tail_of_ended_run
 from kubectl_probedoctor.model.needs import LogTail, Use
+from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.pod import Resources, Terminated, Waiting
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.probes import kill_window
 from kubectl_probedoctor.model.story.kills import ProbeKill, probe_kill
-from kubectl_probedoctor.model.story.probing import Probing, probing_of_kill, probing_of_unready
+from kubectl_probedoctor.model.story.probing import Probing, probing_of_kill, probing_of_lapse, probing_of_unready
 from kubectl_probedoctor.model.story.runs import SLACK, Runs
+from kubectl_probedoctor.model.times import seconds_between
 
 if TYPE_CHECKING:
     from kubectl_probedoctor.model.story.pod import PodStory
@@ -38,6 +41,8 @@ class Trouble(Enum):
     """It runs, and is not ready; perhaps only because it is young."""
     BLIND = auto()
     """It is ready, but its liveness probe cannot run."""
+    LAPSED = auto()
+    """It is ready again, after a time out of service."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +80,9 @@ class ContainerStory(Runs):
             return Trouble.ENDED
         if is_unready:
             return Trouble.UNREADY
-        return Trouble.BLIND if self._blind_probing else None
+        if self._blind_probing:
+            return Trouble.BLIND
+        return Trouble.LAPSED if probing_of_lapse(self) else None
 
     @property
     def blocked(self) -> Waiting | None:
@@ -111,6 +118,8 @@ class ContainerStory(Runs):
             return probing_of_kill(self, self.kill) if self.kill else None
         if self.trouble is Trouble.UNREADY:
             return probing_of_unready(self)
+        if self.trouble is Trouble.LAPSED:
+            return probing_of_lapse(self)
         return self._blind_probing if self.trouble is Trouble.BLIND else None
 
     @cached_property
@@ -122,7 +131,7 @@ class ContainerStory(Runs):
     def is_over(self) -> bool:
         """Whether the failure lies in the past. A loop caught between two crashes is not over."""
         if self.trouble is not Trouble.ENDED or (self.kill and self.kill.under_way):
-            return False
+            return self.trouble is Trouble.LAPSED
         if self.has_finished:
             return True
         was_one_off = self.status.restart_count <= 1 and (self.lifetime or 0) > STABLE_AFTER
@@ -153,6 +162,31 @@ class ContainerStory(Runs):
     @cached_property
     def listening(self) -> list[log_clues.Listening]:
         return log_clues.listening(self.log)
+
+    @cached_property
+    def dependency(self) -> Dependency | None:
+        return unreachable_dependency(self.log)
+
+    @cached_property
+    def sandbox_change(self) -> Event | None:
+        """The replacement of the sandbox that ended the run. The kubelet may notice it only when it comes back."""
+        death, grace = self.death, self.pod.spec.termination_grace_period_seconds
+        for event in self.pod_events:
+            if death is None or event.reason != "SandboxChanged":
+                continue
+            for moment in (event.first_seen, event.last_seen):
+                late = seconds_between(self.ended_at, moment)
+                if late is None or late < -grace - SLACK or (seconds_between(self.running_since, moment) or 0) > SLACK:
+                    continue
+                if self.happened_in_ended_run(event) or (late > 0 and death.exit_code in (137, 255)):
+                    return event
+        return None
+
+    def listened_in_time(self, probing: Probing) -> log_clues.Listening | None:
+        """The log's word that the probed port was open, early enough for the probe to have found it so."""
+        in_time = probing.window.earliest - 1 if probing.kill else (self.age or 0) - 2 * probing.probe.period_seconds
+        heard = (each for each in self.listening if each.port == probing.port and (each.line.offset or 0) < in_time)
+        return max(heard, key=lambda each: not each.on_loopback, default=None)
 
     @property
     def use(self) -> Use | None:

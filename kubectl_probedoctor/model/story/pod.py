@@ -1,5 +1,6 @@
 """A pod's story: its own events, its node, its family, and whether something has taken its place."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,17 +8,28 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kubectl_probedoctor.model.facts import Facts
-from kubectl_probedoctor.model.family import Family, direct_owner, revision_of, workload_of
+from kubectl_probedoctor.model.family import (
+    Family,
+    direct_owner,
+    has_later_success,
+    is_younger,
+    revision_of,
+    workload_of,
+)
 from kubectl_probedoctor.model.objects.base import Condition
-from kubectl_probedoctor.model.objects.cluster import Node
 from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.pod import ContainerStatus, Pod
-from kubectl_probedoctor.model.objects.workload import Job, Workload
+from kubectl_probedoctor.model.objects.workload import Job
+from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.story.node import NodeStory
+from kubectl_probedoctor.model.story.runs import quote
 from kubectl_probedoctor.model.times import seconds_between
 
 if TYPE_CHECKING:
     from kubectl_probedoctor.model.story.stories import Stories
+
+_AFTER_THE_REASONS = re.compile(r"no new claims to deallocate|preemption: ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +52,8 @@ class PodStory:
         return self.pod.spec.node_name
 
     @property
-    def node(self) -> Node | None:
-        return self.facts.node(self.node_name)
+    def host(self) -> NodeStory:
+        return NodeStory(self.facts, self.node_name)
 
     @property
     def is_static(self) -> bool:
@@ -65,9 +77,6 @@ class PodStory:
     def last_event(self, *reasons: str) -> Event | None:
         return next((event for event in reversed(self.events) if event.reason in reasons), None)
 
-    def node_events(self, *reasons: str) -> list[Event]:
-        return [event for event in self.facts.events_about("Node", "", self.node_name) if event.reason in reasons]
-
     @cached_property
     def containers(self) -> list[ContainerStory]:
         statuses = {status.name: status for status in self.pod.statuses}
@@ -85,18 +94,49 @@ class PodStory:
         return condition if condition and condition.holds and self.has_left else None
 
     @property
+    def eviction(self) -> Evidence | None:
+        """The kubelet's words for why it evicted the pod."""
+        if self.pod.status.reason == "Evicted":
+            return Evidence(f'"{self.pod.status.message.strip() or "Evicted"}"', "pod status")
+        event = self.last_event("Evicted")
+        # Autoscalers write `Evicted` events too, for a drain.
+        is_kubelets = event is not None and any(sign in event.text for sign in ("The node ", "exceed"))
+        return quote(event) if event and is_kubelets and (self.has_left or not self.pod.is_ready) else None
+
+    @property
+    def scheduling_refusal(self) -> Evidence | None:
+        """The condition has the current reason; an event keeps its first text."""
+        if self.node_name or self.has_left:
+            return None
+        condition, event = self.pod.status.condition("PodScheduled"), self.last_event("FailedScheduling")
+        if condition and condition.status == "False" and condition.message:
+            text = condition.message
+        elif event and not event.text.startswith("skip schedule"):
+            text = event.text
+        else:
+            return None
+        return Evidence(f'"{_AFTER_THE_REASONS.split(text)[0].strip()}"', "scheduler")
+
+    @property
+    def deletion_event(self) -> Event | None:
+        """Its controller's word that it deleted the pod, in a scale-down or a rollout."""
+        owner = direct_owner(self.pod)
+        events = self.facts.events_about(owner.kind, owner.namespace, owner.name) if owner else ()
+        return next(
+            (each for each in events if each.reason == "SuccessfulDelete" and self.pod.name in each.text.split()), None
+        )
+
+    @property
     def has_left(self) -> bool:
         """It will never serve again."""
         return self.is_gone or self.pod.is_deleted or self.pod.is_finished
 
     @property
     def awaits_creation(self) -> bool:
-        """It has a node, and the next container that should run has not been created."""
-        if self.has_left or not self.node_name:
-            return False
-        return not any(
-            status.state.running or status.state.terminated or status.restart_count for status in self.pod.statuses
-        ) and not any(container.blocked for container in self.containers)
+        """It has a node, and none of its containers has been created or refused."""
+        has_run = any(each.state.running or each.state.terminated or each.restart_count for each in self.pod.statuses)
+        is_blocked = any(container.blocked for container in self.containers)
+        return bool(self.node_name) and not (self.has_left or has_run or is_blocked)
 
     @property
     def main_containers_are_done(self) -> bool:
@@ -122,33 +162,23 @@ class PodStory:
             return self._batch_has_recovered()
         if family.workload is not None:
             return len(family.ready_pods) >= family.workload.wanted_pods
-        return any(self._is_younger(other) for other in family.ready_pods) or self.stories.is_deleted(family.owner)
+        return any(is_younger(other, self.pod) for other in family.ready_pods) or self.stories.is_deleted(family.owner)
 
     @cached_property
     def last_sign_of_trouble(self) -> datetime:
         """The latest moment at which anything is known to have changed."""
         moments = [container.ended_at for container in self.containers]
-        moments += [condition.last_transition_time for condition in self.pod.status.conditions if self.has_left]
+        moments += [condition.last_transition_time for condition in self.pod.status.conditions]
         moments += [event.last_seen for event in self.events if self.is_gone]
         return max(filter(None, moments), default=self.pod.metadata.creation_timestamp or self.facts.now)
 
     def _batch_has_recovered(self) -> bool:
-        if self.job and self.job.status.holds("Complete"):
-            return True
-        later_jobs = self.facts.owned(Job, self.pod.namespace, "CronJob", self.family.owner.name)
-        if self.job and any(job.status.holds("Complete") and _is_after(job, self.job) for job in later_jobs):
+        if self.job and (self.job.status.holds("Complete") or has_later_success(self.job, self.facts)):
             return True
         if self.job and self.job.status.holds("Failed"):
             return False
-        return any(other.status.phase == "Succeeded" and self._is_younger(other) for other in self.family.pods)
-
-    def _is_younger(self, other: Pod) -> bool:
-        return _is_after(other, self.pod)
+        return any(other.status.phase == "Succeeded" and is_younger(other, self.pod) for other in self.family.pods)
 
     def _is_not_older(self, event: Event) -> bool:
         created = self.pod.metadata.creation_timestamp
         return created is None or event.last_seen >= created
-
-
-def _is_after(one: Pod | Workload, other: Pod | Workload) -> bool:
-    return (seconds_between(other.metadata.creation_timestamp, one.metadata.creation_timestamp) or 0) > 0

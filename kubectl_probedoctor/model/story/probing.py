@@ -21,6 +21,8 @@ from kubectl_probedoctor.model.times import format_duration, seconds_between
 
 # The kubelet writes one event in 300 s once a pod's allowance is used up.
 _EVENT_LAG = 330
+# A failure this soon after the first attempts may still belong to the boot.
+_SETTLING = 30
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,25 @@ def probing_of_unready(runs: Runs) -> Probing | None:
     return Probing(runs, kind, probe, _latest(failures), _was_ready(runs, probe) if kind == "readiness" else None)
 
 
+def probing_of_lapse(runs: Runs) -> Probing | None:
+    """Of a container that is ready again, after it had been ready and then failed its readiness probe."""
+    probe, ready = runs.probe("readiness"), runs.pod.status.condition("Ready")
+    failures = [failure for failure in runs.failures if runs.happened_in_current_run(failure.event)]
+    if probe is None or ready is None or not ready.holds or not failures:
+        return None
+    first = min(failure.event.first_seen for failure in failures)
+    quiet_for = seconds_between(runs.running_since, first) or 0
+    readiness = [failure for failure in failures if failure.attempt.probe == "readiness"]
+    if (
+        quiet_for <= probe.initial_delay_seconds + 3 * probe.period_seconds + _SETTLING
+        or sum(failure.event.times for failure in readiness) < probe.failure_threshold
+        or (seconds_between(first, ready.last_transition_time) or 0) <= 0
+    ):
+        return None
+    passed = Evidence(f"the first failure came {format_duration(quiet_for)} into this run", "events")
+    return Probing(runs, "readiness", probe, _latest(readiness), passed)
+
+
 def _latest(failures: Sequence[ProbeFailure]) -> ProbeFailure | None:
     """Dropped connections accompany other faults, so they count only where they are all there is."""
     recent = _recent(failures, _EVENT_LAG)
@@ -159,14 +180,15 @@ def _passed_before_kill(runs: Runs, kill: ProbeKill) -> Evidence | None:
     if not kill.under_way and runs.lifetime is not None and runs.lifetime > deadline + window.grace + 2:
         text = f"the run lasted {format_duration(runs.lifetime)}; one that never passes is killed by {window.latest}s"
         return Evidence(text, "pod status")
-    startup = runs.probe("startup")
-    if (
-        startup
-        and same_endpoint(runs.spec, startup, kill.probe)
-        and startup.timeout_seconds <= kill.probe.timeout_seconds
-    ):
+    if _is_as_strict(runs, runs.probe("startup"), kill.probe):
         return Evidence("the startup probe had passed on the same endpoint, or liveness would not have run", "pod spec")
+    if runs.was_ready_in_ended_run and _is_as_strict(runs, runs.probe("readiness"), kill.probe):
+        return Evidence("it was Ready in that run, and readiness asks the same endpoint", "pod status")
     return None
+
+
+def _is_as_strict(runs: Runs, one: Probe | None, other: Probe) -> bool:
+    return one is not None and same_endpoint(runs.spec, one, other) and one.timeout_seconds <= other.timeout_seconds
 
 
 def _startup_allowance(runs: Runs) -> float:

@@ -110,6 +110,16 @@ class Runs:
         moments = (event.first_seen, event.last_seen)
         return any(moment >= start and (moment - end).total_seconds() <= SLACK for moment in moments)
 
+    @property
+    def was_ready_in_ended_run(self) -> bool:
+        """The pod stopped being Ready during that run. One that ignores SIGTERM may have got there after its kill."""
+        condition = self.pod.status.condition("ContainersReady")
+        into_run = seconds_between(self.ended_run_start, condition.last_transition_time if condition else None)
+        if condition is None or condition.holds or into_run is None or self.spec.readiness_probe is None:
+            return False
+        ignored_sigterm = self.ending is not None and self.ending.exit_code == 137
+        return not ignored_sigterm and SLACK < into_run <= (self.lifetime or 0) + SLACK
+
     def happened_in_current_run(self, event: Event) -> bool:
         return self.running_since is not None and event.last_seen > self.running_since
 

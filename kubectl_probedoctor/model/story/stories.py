@@ -3,14 +3,21 @@
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 
+from kubectl_probedoctor.model.backends import Backends, backends_of
+from kubectl_probedoctor.model.dependencies import Dependency
 from kubectl_probedoctor.model.facts import Facts, group_by
 from kubectl_probedoctor.model.family import Family, Owner, revision_of, top_owner, workload_of
+from kubectl_probedoctor.model.label_index import LabelIndex
 from kubectl_probedoctor.model.logs import Log, parse_log
 from kubectl_probedoctor.model.needs import Listing, LogTail
 from kubectl_probedoctor.model.objects.base import KubeObject
-from kubectl_probedoctor.model.objects.kinds import WORKLOAD_KINDS
+from kubectl_probedoctor.model.objects.cluster import Node
+from kubectl_probedoctor.model.objects.kinds import LONG_RUNNING_KINDS, WORKLOAD_KINDS
 from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.objects.service import Service
+from kubectl_probedoctor.model.objects.workload import Workload
 from kubectl_probedoctor.model.probes import kill_window
+from kubectl_probedoctor.model.resources import allocatable
 from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.pod import PodStory
 from kubectl_probedoctor.model.times import seconds_between
@@ -19,6 +26,8 @@ from kubectl_probedoctor.model.times import seconds_between
 class Stories:
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
+        self._backends: dict[tuple[str, str], Backends | None] = {}
+        self._largest: dict[str, float] = {}
         self._families: dict[Owner, Family] = {}
         self._working: dict[Owner, dict[str, list[Pod]]] = {}
 
@@ -42,6 +51,24 @@ class Stories:
             by_owner.setdefault(top_owner(siblings[0], self.facts), []).extend(siblings)
         return by_owner
 
+    @cached_property
+    def long_running_workloads(self) -> list[Workload]:
+        return [each for kind in LONG_RUNNING_KINDS for each in self.facts.all(kind)]
+
+    @cached_property
+    def labelled_pods(self) -> LabelIndex[Pod]:
+        return LabelIndex(self.facts.all(Pod), lambda pod: pod.metadata.labels)
+
+    @cached_property
+    def labelled_workloads(self) -> LabelIndex[Workload]:
+        return LabelIndex(self.long_running_workloads, lambda workload: workload.template.metadata.labels)
+
+    def largest_allocatable(self, resource: str) -> float:
+        if resource not in self._largest:
+            nodes = self.facts.all(Node) if self.facts.knows(Listing(Node)) else []
+            self._largest[resource] = max((allocatable(node, resource) for node in nodes), default=0)
+        return self._largest[resource]
+
     def is_deleted(self, owner: Owner) -> bool:
         kind = WORKLOAD_KINDS.get(owner.kind)
         was_looked_for = kind is not None and self.facts.knows(Listing(kind, owner.namespace, owner.name))
@@ -51,6 +78,26 @@ class Stories:
         if family.owner not in self._working:
             self._working[family.owner] = group_by(filter(self._has_passed_probes, family.ready_pods), revision_of)
         return self._working[family.owner].get(revision, ())
+
+    def backends(self, service: Service) -> Backends | None:
+        key = (service.namespace, service.name)
+        if key not in self._backends:
+            self._backends[key] = backends_of(service, self.facts)
+        return self._backends[key]
+
+    def service_at(self, dependency: Dependency, namespace: str) -> Service | None:
+        """The Service that a pod of this namespace means by the address."""
+        name = dependency.service_name(namespace)
+        if name is None:
+            return self._services_by_address.get(dependency.host)
+        # `db-0.db` is a pod behind the headless Service `db`.
+        return self.facts.get(Service, name[1], name[0]) or self.facts.get(Service, namespace, name[1])
+
+    def shows_trouble(self, pod: Pod) -> bool:
+        """By its status alone: it is unready, or has restarted within the hour that events last."""
+        ends = (each.last_state.terminated.finished_at for each in pod.statuses if each.last_state.terminated)
+        has_restarted = any((seconds_between(end, self.facts.now) or 0) < 3600 for end in ends)
+        return not pod.is_finished and (has_restarted or not pod.is_ready)
 
     def is_plainly_sound(self, pod: Pod) -> bool:
         """A quick test that spares most pods of a cluster their story."""
@@ -93,9 +140,12 @@ class Stories:
         return samples
 
     @cached_property
+    def _services_by_address(self) -> dict[str, Service]:
+        return {service.spec.cluster_ip: service for service in self.facts.all(Service) if service.spec.cluster_ip}
+
+    @cached_property
     def _nodes_down(self) -> frozenset[str]:
-        from_pods = {pod.spec.node_name for pod in self.facts.all(Pod)}
-        return frozenset(name for name in from_pods if (node := self.facts.node(name)) and node.is_down)
+        return frozenset(node.name for node in self.facts.all(Node) if node.is_down)
 
     def _has_passed_probes(self, pod: Pod) -> bool:
         probes = [each.liveness_probe for each in pod.spec.containers if each.liveness_probe]

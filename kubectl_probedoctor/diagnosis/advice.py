@@ -1,0 +1,90 @@
+"""Changes of spec and commands that several rules offer."""
+
+import math
+from typing import Any
+
+import msgspec
+
+from kubectl_probedoctor.diagnosis.answers import Check, Remedy, SpecChange
+from kubectl_probedoctor.model.objects.pod import PROBE_KINDS, Handler, Probe, TcpSocket
+from kubectl_probedoctor.model.redaction import MASK, redact
+from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.story.pod import PodStory
+from kubectl_probedoctor.model.story.probing import Probing
+
+STARTUP_PERIOD = 5
+
+
+def kubectl(story: PodStory, *words: str) -> str:
+    return story.facts.origin.kubectl(*words, namespace=story.pod.namespace)
+
+
+def run_inside(container: ContainerStory, text: str, *command: str) -> Check:
+    return Check(text, kubectl(container.story, "exec", container.pod.ref, "-c", container.name, "--", *command))
+
+
+def list_sockets(container: ContainerStory) -> Check:
+    return run_inside(container, "see which address and port it listens on while it runs", "netstat", "-ltn")
+
+
+def ask_node(story: PodStory, text: str) -> Check:
+    return Check(text, story.facts.origin.probedoctor("node", story.node_name))
+
+
+def change_container(
+    container: ContainerStory, what: str, fields: dict[str, Any], basis: str, *, guessed: bool = False
+) -> SpecChange:
+    section = "containers" if container.spec in container.pod.spec.containers else "initContainers"
+    return SpecChange(container.story, what, {section: [{"name": container.name, **fields}]}, basis, guessed)
+
+
+def change_resource(container: ContainerStory, name: str, basis: str, *, guessed: bool, **amounts: str) -> SpecChange:
+    """`amounts` has `requests`, `limits` or both."""
+    resources = {section: {name: amount} for section, amount in amounts.items()}
+    return change_container(container, name, {"resources": resources}, basis, guessed=guessed)
+
+
+def probes_like(container: ContainerStory, probing: Probing) -> dict[str, Probe]:
+    """The container's probes that go to the failing probe's port, by field name: they share its fault."""
+    probes = {f"{kind}Probe": container.probe(kind) for kind in PROBE_KINDS}
+    return {field: probe for field, probe in probes.items() if probe and probe.port == probing.probe.port}
+
+
+def handler_field(probe: Probe) -> str:
+    return "httpGet" if probe.http_get else "grpc" if probe.grpc else "tcpSocket" if probe.tcp_socket else "exec"
+
+
+def attempts_for(seconds: float, period: int = STARTUP_PERIOD) -> int:
+    return math.ceil(seconds / max(period, 1))
+
+
+def startup_probe_change(container: ContainerStory, seconds: float, basis: str, *, guessed: bool) -> SpecChange | None:
+    """Lets the boot take this long: by a longer startup probe, or a new one that asks what liveness asks."""
+    if startup := container.spec.startup_probe:
+        fields = {"failureThreshold": max(attempts_for(seconds, startup.period_seconds), startup.failure_threshold)}
+        return change_container(container, "startupProbe", {"startupProbe": fields}, basis, guessed=guessed)
+    liveness = container.probe("liveness")
+    handler = _copyable_handler(liveness) if liveness else None
+    if liveness is None or handler is None:
+        return None
+    timing = {
+        "periodSeconds": STARTUP_PERIOD,
+        "timeoutSeconds": liveness.timeout_seconds,
+        "failureThreshold": attempts_for(seconds),
+    }
+    probe = {**msgspec.json.decode(msgspec.json.encode(handler)), **timing}
+    return change_container(container, "startupProbe", {"startupProbe": probe}, basis, guessed=guessed)
+
+
+def offer(summary: str, *changes: SpecChange | None, breaks: tuple[int, ...] = (0,)) -> Remedy:
+    return Remedy(summary, tuple(change for change in changes if change), breaks=breaks)
+
+
+def _copyable_handler(probe: Probe) -> Handler | None:
+    """A patch is printed, so it must not repeat a credential. An open port is the next best sign of a finished boot."""
+    if probe.exec:
+        command = " ".join(probe.exec.command)
+        return Handler(exec=probe.exec) if redact(command) == command and MASK not in command else None
+    if probe.http_get and (probe.http_get.http_headers or redact(probe.http_get.path) != probe.http_get.path):
+        return Handler(tcp_socket=TcpSocket(probe.http_get.port))
+    return Handler(probe.http_get, probe.tcp_socket, probe.grpc)

@@ -1,0 +1,125 @@
+"""Follows a pod's cause beyond the pod: up to its node, or on to the Service that it depends on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from kubectl_probedoctor.diagnosis.answers import link
+from kubectl_probedoctor.diagnosis.arbiter import Ruling, arbitrate, explain
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pods, diagnose_workload
+from kubectl_probedoctor.diagnosis.skew.rank_test import Result
+from kubectl_probedoctor.diagnosis.skew.suspects import compare
+from kubectl_probedoctor.model.needs import Listing
+from kubectl_probedoctor.model.objects.service import Service
+from kubectl_probedoctor.model.report import Confidence, Evidence, Link
+from kubectl_probedoctor.model.story.container import Trouble
+from kubectl_probedoctor.model.story.service import ServiceStory
+from kubectl_probedoctor.model.story.stories import Stories
+
+_WEAKEST_FIRST: tuple[Confidence, ...] = ("possible", "likely", "confirmed")
+# A Service with no pods on purpose, or for no known reason, explains less than "the dependency is unreachable".
+_NO_DEEPER = ("scaled-to-zero", "undetermined")
+
+
+@dataclass(frozen=True)
+class NodeBlame:
+    diagnoses: list[Diagnosis]
+    blamed: frozenset[str]
+    results: dict[str, Result]
+
+
+def blame_nodes(
+    stories: Stories, diagnoses: Sequence[Diagnosis], is_asked_about: Callable[[Diagnosis], bool] = lambda _: False
+) -> NodeBlame:
+    """Gives the victims of each guilty node that node's cause, told through the first of them."""
+    comparison = compare(stories, diagnoses)
+    deepened: dict[Diagnosis, Diagnosis] = {}
+    blamed = set()
+    for suspect in comparison.suspects:
+        victims = sorted(
+            suspect.victims,
+            key=lambda each: (
+                not is_asked_about(each),
+                not each.active,
+                each.container is None or each.container.log is None,
+            ),
+        )
+        if ruling := arbitrate("suspect", replace(suspect, victims=victims)):
+            blamed.add(suspect.host.name)
+            lead = replace(victims[0], ruling=explain(ruling, victims[0].ruling))
+            deepened |= {each: replace(each, ruling=ruling) for each in victims[1:]} | {victims[0]: lead}
+    return NodeBlame([deepened.get(each, each) for each in diagnoses], frozenset(blamed), comparison.results)
+
+
+def diagnose_service(story: ServiceStory) -> list[Diagnosis]:
+    """What keeps it from having usable endpoints now: its own fault, then its backends'."""
+    ruling = arbitrate("service", story)
+    found = [Diagnosis(ruling, True, story.service)] if ruling else []
+    in_pods = [each for each in diagnose_pods(story.stories, story.pods) if each.active]
+    if story.service.spec.publish_not_ready_addresses:
+        # Such a Service is meant to reach pods before they are ready.
+        in_pods = [each for each in in_pods if not (each.container and each.container.trouble is Trouble.UNREADY)]
+    if not any(pod.is_ready for pod in story.live_pods):
+        families = (story.stories.family_of(workload) for workload in story.workloads)
+        found += [each for family in families if not family.pods for each in diagnose_workload(family, in_pods)]
+    return found + in_pods
+
+
+class Dependencies:
+    """Goes on from "cannot reach X" to why the Service X is down. Each Service is diagnosed once."""
+
+    def __init__(self, stories: Stories) -> None:
+        self._stories = stories
+        self._causes: dict[tuple[str, str], Diagnosis | None] = {}
+
+    def follow(self, diagnosis: Diagnosis) -> Diagnosis:
+        container = diagnosis.container
+        if (
+            diagnosis.cause != "dependency-unreachable"
+            or not diagnosis.active
+            or not container
+            or not container.dependency
+        ):
+            return diagnosis
+        service = self._stories.service_at(container.dependency, container.pod.namespace)
+        if service is None:
+            return self._with_missing_service(diagnosis)
+        root = self._cause_of(service)
+        if root is None or (root.story and root.story.family is container.story.family):
+            return diagnosis
+        if root.cause in _NO_DEEPER:
+            return _preceded_by(diagnosis, *root.ruling.answer.links)
+        deep, near = root.ruling.answer, diagnosis.ruling.answer
+        backends = ServiceStory(self._stories, service, True).backends
+        state = Evidence(str(backends), backends.source) if backends else Evidence("none of its pods is Ready", "pods")
+        answer = replace(
+            deep,
+            headline=f"{service.ref} is down: {deep.headline}" if root.story else deep.headline,
+            confidence=min(deep.confidence, near.confidence, key=_WEAKEST_FIRST.index),
+            links=(*deep.links, link(f"{service.ref} in {service.namespace} cannot serve", state)),
+        )
+        return replace(diagnosis, ruling=explain(Ruling(root.cause, answer), diagnosis.ruling), root=root.root or root)
+
+    def _cause_of(self, service: Service) -> Diagnosis | None:
+        key = (service.namespace, service.name)
+        if key not in self._causes:
+            # Set first, so that two Services that wait for each other do not lead round in a circle.
+            self._causes[key] = None
+            story = ServiceStory(self._stories, service, was_asked_about=True)
+            serves = any(pod.is_ready for pod in story.live_pods)
+            found = [each for each in diagnose_service(story) if each.subject is service or not serves]
+            self._causes[key] = self.follow(found[0]) if found else None
+        return self._causes[key]
+
+    def _with_missing_service(self, diagnosis: Diagnosis) -> Diagnosis:
+        needed = diagnosis.container.dependency if diagnosis.container else None
+        named = needed.service_name(diagnosis.subject.namespace) if needed and ".svc" in needed.host else None
+        if named is None or not self._stories.facts.knows(Listing(Service, named[1], named[0])):
+            return diagnosis
+        absent = Evidence(f"namespace {named[1]} has no Service named {named[0]}", "services")
+        return _preceded_by(diagnosis, link("the address names a Service that does not exist", absent))
+
+
+def _preceded_by(diagnosis: Diagnosis, *links: Link) -> Diagnosis:
+    answer = diagnosis.ruling.answer
+    proof = answer.proof or answer.links[0].evidence[0].text
+    return replace(diagnosis, ruling=Ruling(diagnosis.cause, replace(answer, links=links + answer.links, proof=proof)))

@@ -1,0 +1,118 @@
+"""A finding's fixes: what stops the harm first, and for each change of spec a patch for every owning workload."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from kubectl_probedoctor.diagnosis.answers import Remedy, SpecChange
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis
+from kubectl_probedoctor.diagnosis.undo import undo_rollouts
+from kubectl_probedoctor.model.facts import Facts
+from kubectl_probedoctor.model.family import Owner
+from kubectl_probedoctor.model.objects.base import KubeObject
+from kubectl_probedoctor.model.objects.service import Service
+from kubectl_probedoctor.model.report import Fix, Patch, Target
+from kubectl_probedoctor.model.story.pod import PodStory
+
+# Where each kind keeps its pod spec. A pod's and a Job's cannot be changed, and other kinds' are unknown to us.
+_TEMPLATE_PATHS = {
+    **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"), ("spec", "template", "spec")),
+    "CronJob": ("spec", "jobTemplate", "spec", "template", "spec"),
+}
+# The revision has no part in these, so going back would not help.
+_NOT_FROM_THE_ROLLOUT = frozenset(
+    {
+        "node-down",
+        "node-local-fault",
+        "node-cpu-overpacked",
+        "sandbox-restarted",
+        "preempted",
+        "pod-removed",
+        "stuck-terminating",
+        "evicted-node-pressure",
+        "oom-node",
+    }
+)
+
+
+def fixes_for(group: Sequence[Diagnosis], facts: Facts) -> tuple[Fix, ...]:
+    lead = group[0]
+    remedies = list(lead.ruling.answer.remedies)
+    failing = [root.story for each in group if (root := each.root or each).active and root.story]
+    if lead.cause not in _NOT_FROM_THE_ROLLOUT and (undo := undo_rollouts(failing, breaks=(0,))):
+        remedies.insert(0, undo)
+    answers = {id(each.ruling.answer): each.ruling.answer for each in group}.values()
+    changes = [change for answer in answers for remedy in answer.remedies for change in remedy.changes]
+    return tuple(_fix(remedy, changes, facts) for remedy in sorted(remedies, key=lambda each: not each.stops_harm))
+
+
+def _fix(remedy: Remedy, changes: Sequence[SpecChange], facts: Facts) -> Fix:
+    settings = {change.what for change in remedy.changes}
+    patches: dict[tuple[Owner, str], Patch | None] = {}
+    for change in changes:
+        if change.what not in settings:
+            continue
+        owner = (
+            change.of.family.owner
+            if isinstance(change.of, PodStory)
+            else Owner("Service", change.of.namespace, change.of.name)
+        )
+        key = (owner, ",".join(_container_names(change)))
+        if patches.get(key) is None:
+            patches[key] = _patch(owner, change, facts)
+    return Fix(
+        remedy.summary,
+        "mitigate" if remedy.stops_harm else "prevent",
+        tuple(index + 1 for index in remedy.breaks),
+        remedy.commands,
+        tuple(patch for patch in patches.values() if patch),
+    )
+
+
+def _patch(owner: Owner, change: SpecChange, facts: Facts) -> Patch | None:
+    path = ("spec",) if isinstance(change.of, Service) else _TEMPLATE_PATHS.get(owner.kind)
+    if path is None or (isinstance(change.of, PodStory) and not _fits_the_template(change.of, change)):
+        return None
+    body: dict[str, Any] = change.spec
+    for field in reversed(path):
+        body = {field: body}
+    text = json.dumps(body, separators=(",", ":"))
+    command = facts.origin.kubectl("patch", owner.ref, "--type=strategic", "-p", text, namespace=owner.namespace)
+    basis = change.basis + (
+        "; a StatefulSet replaces a failing pod only once you delete it" if owner.kind == "StatefulSet" else ""
+    )
+    patched = change.of.family.workload if isinstance(change.of, PodStory) else change.of
+    target = Target(owner.kind, owner.namespace, owner.name)
+    return Patch(target, "strategic", body, change.guessed, basis, command, _manager_of(patched) if patched else None)
+
+
+def _container_names(change: SpecChange) -> list[str]:
+    return [each["name"] for section in ("containers", "initContainers") for each in change.spec.get(section, ())]
+
+
+def _fits_the_template(story: PodStory, change: SpecChange) -> bool:
+    """Not where the template has moved on from this pod, nor for a container that admission added."""
+    workload = story.family.workload
+    if workload is None:
+        return True
+    spec = workload.template.spec
+    names = {each.name for each in spec.containers + spec.init_containers}
+    return story.family.is_current(story.pod) and names.issuperset(_container_names(change))
+
+
+def _manager_of(patched: KubeObject) -> str | None:
+    labels, annotations = patched.metadata.labels, patched.metadata.annotations
+    managers = (
+        (
+            "Argo CD application",
+            annotations.argo_tracking_id.partition(":")[0] or labels.get("argocd.argoproj.io/instance"),
+        ),
+        ("Flux HelmRelease", labels.get("helm.toolkit.fluxcd.io/name")),
+        ("Flux Kustomization", labels.get("kustomize.toolkit.fluxcd.io/name")),
+        ("Helm release", annotations.helm_release),
+        (
+            "Helm release",
+            labels.get("app.kubernetes.io/managed-by") == "Helm" and labels.get("app.kubernetes.io/instance"),
+        ),
+    )
+    return next((f"{kind} {name}" for kind, name in managers if name), None)

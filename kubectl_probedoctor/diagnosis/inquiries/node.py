@@ -1,0 +1,134 @@
+"""`node`: what is wrong with it, which pods does it hurt, and who would be evicted first?"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from kubectl_probedoctor.diagnosis.arbiter import arbitrate
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pods
+from kubectl_probedoctor.diagnosis.findings.assembly import NODE_CAUSES
+from kubectl_probedoctor.diagnosis.inquiries.base import Inquiry, Outcome
+from kubectl_probedoctor.diagnosis.inquiries.evidence import about_pods, events_about
+from kubectl_probedoctor.model.needs import Listing, Need, NodeUsage
+from kubectl_probedoctor.model.objects.cluster import Node
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.prose import count, listed
+from kubectl_probedoctor.model.quantities import format_cpu, format_memory
+from kubectl_probedoctor.model.report import Note, Table, Target
+from kubectl_probedoctor.model.resources import pod_request, qos_class
+from kubectl_probedoctor.model.story.node import NodeStory
+from kubectl_probedoctor.model.times import format_duration
+
+_FIRST_TO_BE_EVICTED = 5
+_SYSTEM_CRITICAL = 2_000_000_000
+_QOS_ORDER = ("BestEffort", "Burstable", "Guaranteed")
+
+
+class NodeInquiry(Inquiry):
+    def needs(self) -> Iterator[Need]:
+        name = self._host.name
+        yield from (self._listing, Listing(Pod, node=name, essential=True), events_about("Node", None, name))
+        if self._host.node is None and self.facts.knows(self._listing):
+            yield Listing(Node)
+        if self.facts.unread(Listing(Pod, node=name)):
+            yield Listing(Pod, self.question.home_namespace, node=name)
+        if self._host.pods and not any(isinstance(need, NodeUsage) for need in self.facts.readings):
+            yield NodeUsage(name, frozenset(pod.namespace for pod in self._host.pods))
+        troubled = [pod for pod in self.facts.pods_on(name) if not self.stories.is_plainly_sound(pod)]
+        yield from about_pods(self.stories, troubled, with_logs=self.question.with_logs)
+
+    def outcome(self) -> Outcome:
+        host = self._host
+        if host.node is None and self.facts.knows(self._listing):
+            raise self.not_found("node", host.name, (each.name for each in self.facts.all(Node)), namespaced=False)
+        in_pods = [each for each in diagnose_pods(self.stories, self.facts.pods_on(host.name)) if self.counts(each)]
+        in_pods = self.deepened(in_pods)
+        hurt = [each for each in in_pods if each.cause in NODE_CAUSES or each.ruling.answer.culprit == host.name]
+        return Outcome(
+            target=Target("Node", None, host.name),
+            scope=f"node/{host.name}",
+            diagnoses=[*hurt, *diagnose_node(host, self)],
+            all_well=f"node/{host.name} is Ready, and hurts none of its {count(len(host.pods), 'pod')}",
+            unknown=self.why_unread(self._listing) or self.why_unread(Listing(Pod, node=host.name)),
+            notes=tuple(self._notes([each for each in in_pods if each.active and each not in hurt])),
+            tables=tuple(_eviction_order(host)),
+        )
+
+    def _notes(self, unrelated: list[Diagnosis]) -> Iterator[Note]:
+        host, node = self._host, self._host.node
+        if node is None:
+            return
+        ready = node.status.condition("Ready")
+        yield Note(
+            "conditions",
+            f"Ready is {ready.status if ready else 'not reported'}; {listed(node.pressures) or 'no pressure'}",
+        )
+        if taints := [f"{each.key}{'=' * bool(each.value)}{each.value}:{each.effect}" for each in node.spec.taints]:
+            yield Note("taints", ", ".join(taints) + ("; it is cordoned" if node.spec.unschedulable else ""))
+        if starts := host.events("Rebooted") or host.events("Starting"):
+            yield Note(
+                "restarted",
+                f'"{starts[-1].text}", {format_duration((self.facts.now - starts[-1].last_seen).total_seconds())} ago',
+            )
+        if host.pods_are_known:
+            used = f", {format_cpu(host.cores_used)} in use" if host.cores_used is not None else ""
+            cpu = f"CPU {format_cpu(host.requested('cpu'))} of {format_cpu(host.allocatable('cpu'))}{used}"
+            yield Note(
+                "requests",
+                f"{cpu}; memory {format_memory(host.requested('memory'))} of {format_memory(host.allocatable('memory'))}",
+            )
+        if unrelated:
+            causes = listed(sorted({each.cause for each in unrelated}))
+            yield Note(
+                "other",
+                f"{count(len({id(each.subject) for each in unrelated}), 'pod')} failing here for other reasons: {causes}",
+            )
+
+    @cached_property
+    def _listing(self) -> Listing:
+        return Listing(Node, name=self._host.name, essential=True)
+
+    @cached_property
+    def _host(self) -> NodeStory:
+        return NodeStory(self.facts, self.typed_name(Node)[1])
+
+
+def diagnose_node(host: NodeStory, inquiry: Inquiry) -> list[Diagnosis]:
+    ruling = arbitrate("node", host)
+    if ruling is None or host.node is None:
+        return []
+    is_stale = ruling.answer.one_off and not any(
+        inquiry.is_recent(each.last_seen) for each in host.events("Rebooted", "SystemOOM")
+    )
+    return [] if is_stale else [Diagnosis(ruling, not ruling.answer.one_off, host.node)]
+
+
+def _eviction_order(host: NodeStory) -> Iterator[Table]:
+    """The kubelet's order under memory pressure. Without usage, the QoS class is the best guess at it."""
+    usage = host.facts.usage_on(host.name)
+    used: dict[tuple[str, str], float] = {}
+    for (namespace, name, _), use in usage.containers.items() if usage else ():
+        used[namespace, name] = used.get((namespace, name), 0) + (use.memory_bytes or 0)
+
+    def rank(pod: Pod) -> tuple[float, ...]:
+        qos = _QOS_ORDER.index(qos_class(pod)) if qos_class(pod) in _QOS_ORDER else 1
+        excess = used.get((pod.namespace, pod.name), 0) - pod_request(pod.spec, "memory")
+        return (excess <= 0, pod.spec.priority, -excess) if used else (qos, pod.spec.priority)
+
+    evictable = (
+        pod for pod in host.pods if pod.spec.priority < _SYSTEM_CRITICAL and not pod.metadata.annotations.static_pod_uid
+    )
+    rows = tuple(
+        (
+            f"{pod.namespace}/{pod.name}",
+            qos_class(pod),
+            str(pod.spec.priority),
+            format_memory(used[pod.namespace, pod.name]) if (pod.namespace, pod.name) in used else "?",
+            format_memory(asked) if (asked := pod_request(pod.spec, "memory")) else "none",
+        )
+        for pod in sorted(evictable, key=rank)[:_FIRST_TO_BE_EVICTED]
+    )
+    if rows:
+        title = "first to be evicted under memory pressure" + (
+            "" if used else " (a guess by QoS class: usage is unknown)"
+        )
+        yield Table(title, ("pod", "QoS", "priority", "uses", "requests"), rows)

@@ -1,0 +1,70 @@
+"""`node-skew`: is it the node or the workload?"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from kubectl_probedoctor.diagnosis.findings.assembly import NODE_CAUSES
+from kubectl_probedoctor.diagnosis.inquiries.base import Outcome
+from kubectl_probedoctor.diagnosis.inquiries.survey import Survey
+from kubectl_probedoctor.diagnosis.skew.strata import is_placed, new_pods
+from kubectl_probedoctor.model.facts import group_by
+from kubectl_probedoctor.model.needs import Listing
+from kubectl_probedoctor.model.objects.cluster import Node
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.prose import agree, count, listed
+from kubectl_probedoctor.model.report import Finding, NodeRow
+from kubectl_probedoctor.model.resources import qos_class
+from kubectl_probedoctor.model.story.node import NodeStory
+
+
+class SkewInquiry(Survey):
+    def outcome(self) -> Outcome:
+        rows = tuple(
+            sorted(self._rows(), key=lambda row: (not row.suspect, -row.failing_pods, -row.restarts, row.name))
+        )
+        listing = Listing(Pod, self.namespace, labels=self.question.labels)
+        unread = self.facts.unread(listing)
+        is_all_the_file_has = unread is not None and unread.why == "not in the file" and bool(self.pods)
+        placed = sum(row.pods for row in rows)
+        return Outcome(
+            target=self.target,
+            scope=self.scope,
+            diagnoses=[each for each in self.in_pods if each.story and each.story.node_name],
+            all_well=f"no node is at fault: none of {count(placed, 'pod')} on {count(len(rows), 'node')} is failing, in {self.scope}",
+            unknown="" if is_all_the_file_has else self.why_unread(listing),
+            conclusion=self._conclusion(rows),
+            notes=self.scope_notes,
+            nodes=rows,
+        )
+
+    def in_order(self, findings: list[Finding]) -> list[Finding]:
+        return sorted(findings, key=lambda finding: (finding.cause not in NODE_CAUSES, not finding.active))
+
+    def _conclusion(self, rows: tuple[NodeRow, ...]) -> str:
+        troubled = sorted({each.story.node_name for each in self.in_pods if each.story and each.cause in NODE_CAUSES})
+        if troubled:
+            return f"it is the node: {listed(troubled)} {agree(len(troubled), 'is', 'are')} at fault"
+        if sum(bool(row.pods) for row in rows) < 2:
+            return "no node can be blamed: all pods are on one node, so there is nothing to compare it with"
+        return "it is not the node: pods fail no more on any node than like pods do on the others"
+
+    def _rows(self) -> Iterator[NodeRow]:
+        by_node = group_by(filter(is_placed, self.pods), lambda pod: pod.spec.node_name)
+        in_scope = set(map(id, self.pods))
+        new = Counter(pod.spec.node_name for pod in new_pods(self.stories, self.is_recent) if id(pod) in in_scope)
+        failing = {id(each.subject) for each in self.in_pods if each.active}
+        knows_all_pods = self.facts.knows(Listing(Pod))
+        for name in by_node.keys() | {node.name for node in self.facts.all(Node) if knows_all_pods}:
+            host, pods, result = NodeStory(self.facts, name), by_node.get(name, []), self.blame.results.get(name)
+            yield NodeRow(
+                name,
+                pods=len(pods),
+                new_pods=new[name],
+                failing_pods=sum(id(pod) in failing for pod in pods),
+                restarts=sum(pod.restarts for pod in pods),
+                suspect=name in self.blame.blamed,
+                cpu_requested_millis=round(1000 * host.requested("cpu")) if knows_all_pods else None,
+                cpu_allocatable_millis=round(1000 * host.allocatable("cpu")) or None,
+                qos=dict(sorted(Counter(map(qos_class, pods)).items())),
+                p_value=result.p_value if result else None,
+            )

@@ -1,0 +1,201 @@
+"""`pod`: why does it restart, or stay unready? The name is a pod's, else a workload's, else that of a pod that is gone."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pod, diagnose_pods
+from kubectl_probedoctor.diagnosis.inquiries.base import Inquiry, Outcome
+from kubectl_probedoctor.diagnosis.inquiries.evidence import about_pods, events_about, owners
+from kubectl_probedoctor.diagnosis.inquiries.health import (
+    describe_health,
+    describe_start,
+    notes_on_health,
+    starting_pods,
+)
+from kubectl_probedoctor.diagnosis.inquiries.workloads import about_workload, diagnose_family, own_family
+from kubectl_probedoctor.model.errors import BadUsage, NotFound
+from kubectl_probedoctor.model.family import Family, direct_owner
+from kubectl_probedoctor.model.needs import Listing, Need
+from kubectl_probedoctor.model.objects.base import KubeObject
+from kubectl_probedoctor.model.objects.cluster import Node
+from kubectl_probedoctor.model.objects.kinds import WORKLOAD_KINDS, kind_named
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.objects.workload import Workload
+from kubectl_probedoctor.model.prose import listed
+from kubectl_probedoctor.model.report import Target
+from kubectl_probedoctor.model.selectors import matches, parse_selector
+from kubectl_probedoctor.model.story.gone import OWNER_KINDS, gone_pod, owner_name_in
+from kubectl_probedoctor.model.story.pod import PodStory
+
+
+class PodInquiry(Inquiry):
+    def needs(self) -> Iterator[Need]:
+        question, namespace = self.question, self.question.namespace
+        if self._may_be_a_pod:
+            yield self._pod_listing
+            yield from [events_about("Pod", namespace, self._name)] if self._name else []
+        if self._named_pods:
+            yield from about_pods(self.stories, self._named_pods, with_logs=question.with_logs)
+        if self._named_pods or not self._name or (self._may_be_a_pod and not self.facts.has_asked(self._pod_listing)):
+            return
+        yield from self._workload_listings
+        if self._family:
+            yield from about_workload(self.stories, self._family, with_logs=question.with_logs)
+        elif all(map(self.facts.has_asked, self._workload_listings)):
+            yield Listing(Pod, namespace, essential=True)
+            yield from self._about_gone_pod()
+
+    def outcome(self) -> Outcome:
+        if self._named_pods:
+            if self._name:
+                self.only_one(self._named_pods)
+            first = self._named_pods[0]
+            target = (
+                Target("Pod", first.namespace, first.name) if self._name else Target("Pod", self.question.namespace)
+            )
+            return self._of_pods(target, first.ref if self._name else self.question.labels, self._named_pods, None)
+        if family := self._family:
+            owner = family.owner
+            return self._of_pods(Target(owner.kind, owner.namespace, owner.name), owner.ref, family.pods, family)
+        target = Target("Pod", self.question.namespace, self._name or None)
+        if unread := self.why_unread(
+            self._pod_listing if self._may_be_a_pod else Listing(Pod, self.question.namespace)
+        ):
+            if not self.facts.all(Pod):
+                return (
+                    Outcome(target=target, unknown=unread)
+                    if not self._gone_without(unread)
+                    else self._of_gone_pod(target)
+                )
+        if self._gone:
+            return self._of_gone_pod(target)
+        if not self._name:
+            raise NotFound(f"no pod matches `{self.question.labels}` in {self.place}")
+        known = [each.name for each in self.facts.all(Pod)] + [owner.name for owner in self.stories.pods_by_owner]
+        raise self.not_found("pod or workload", self.question.name, known)
+
+    def is_asked_about(self, diagnosis: Diagnosis) -> bool:
+        return id(diagnosis.subject) in self._asked_about
+
+    def _of_pods(self, target: Target, scope: str, pods: Sequence[Pod], family: Family | None) -> Outcome:
+        found = self._of_container(diagnose_pods(self.stories, pods), pods)
+        if family:
+            found = [
+                each for each in found if each.active or not (each.story and each.story.has_left) or self.counts(each)
+            ]
+            found += diagnose_family(self.stories, family, found)
+        live = [pod for pod in pods if not pod.is_finished]
+        lacks_pods = bool(
+            family and family.workload and not family.is_batch and len(live) < family.workload.wanted_pods
+        )
+        is_blank = any(not pod.status.phase and not pod.statuses and not pod.status.conditions for pod in pods)
+        unread = self._why_pods_are_unread(family) or (
+            f"{scope} has no status: it was not read from a cluster" if is_blank else ""
+        )
+        return Outcome(
+            target=target,
+            scope=scope,
+            diagnoses=self.deepened(found),
+            all_well=describe_health(pods, scope),
+            starting=describe_start(starting_pods(self.stories, pods))
+            or (f"{scope} is still creating its pods" if lacks_pods else ""),
+            unknown=unread,
+            notes=() if found or not live else tuple(notes_on_health(self.stories.of(live[0]))),
+        )
+
+    def _of_container(self, found: list[Diagnosis], pods: Sequence[Pod]) -> list[Diagnosis]:
+        wanted = self.question.container
+        names = sorted({each.name for pod in pods for each in pod.spec.init_containers + pod.spec.containers})
+        if wanted and pods and wanted not in names:
+            raise BadUsage(f"there is no container `{wanted}`; there is {listed(names, 8)}")
+        return [each for each in found if not wanted or each.container is None or each.container.name == wanted]
+
+    def _of_gone_pod(self, target: Target) -> Outcome:
+        found = diagnose_pod(PodStory(self.stories, self._gone, is_gone=True)) if self._gone else []
+        return Outcome(target=target, scope=f"pod/{self._name}", diagnoses=found)
+
+    def _gone_without(self, unread: str) -> bool:
+        """A file with events and no pods at all is what a namespace leaves whose only pod is gone."""
+        return (
+            self._gone is not None
+            and unread.endswith("not in the file")
+            and PodStory(self.stories, self._gone).last_event("Killing", "Preempted") is not None
+        )
+
+    def _why_pods_are_unread(self, family: Family | None) -> str:
+        listings = (
+            need for need in self.facts.readings if isinstance(need, Listing) and need.kind is Pod and need.essential
+        )
+        is_one_pod = family is None and bool(self._name)
+        return "" if is_one_pod else next(filter(None, map(self.why_unread, listings)), "")
+
+    def _about_gone_pod(self) -> Iterator[Need]:
+        namespace, owner = self.question.namespace, owner_name_in(self._name)
+        if self._may_be_a_pod and namespace and owner:
+            yield from (Listing(kind, namespace, owner) for kind in OWNER_KINDS)
+        if gone := self._gone:
+            yield from owners(gone, self.stories)
+            yield from [Listing(Node, name=gone.spec.node_name)] if gone.spec.node_name else []
+            yield from [events_about(above.kind, namespace, above.name)] if (above := direct_owner(gone)) else []
+
+    @cached_property
+    def _kind_word(self) -> str:
+        return self.question.name.rpartition("/")[0]
+
+    @cached_property
+    def _kind(self) -> type[KubeObject] | None:
+        """None for no TYPE, or for one that we do not know, such as `rollout/web`."""
+        return self.typed_name(Pod, *WORKLOAD_KINDS.values())[0] if kind_named(self._kind_word) else None
+
+    @property
+    def _name(self) -> str:
+        return self.question.name.rpartition("/")[2]
+
+    @property
+    def _may_be_a_pod(self) -> bool:
+        return self._kind is Pod or not self._kind_word
+
+    @cached_property
+    def _pod_listing(self) -> Listing:
+        return Listing(Pod, self.question.namespace, self._name, self.question.labels, essential=True)
+
+    @cached_property
+    def _workload_kinds(self) -> list[type[Workload]]:
+        return [kind for kind in WORKLOAD_KINDS.values() if not self._kind_word or kind is self._kind]
+
+    @cached_property
+    def _workload_listings(self) -> list[Listing]:
+        return [Listing(kind, self.question.namespace, self._name, essential=True) for kind in self._workload_kinds]
+
+    @cached_property
+    def _named_pods(self) -> list[Pod]:
+        selector = parse_selector(self.question.labels)
+        pods = self.facts.all(Pod, self.question.namespace) if self._may_be_a_pod else []
+        return [pod for pod in pods if self._name in ("", pod.name) and matches(selector, pod.metadata.labels)]
+
+    @cached_property
+    def _family(self) -> Family | None:
+        if self._kind is Pod or not self._name:
+            return None
+        for kind in self._workload_kinds:
+            if found := [each for each in self.facts.all(kind, self.question.namespace) if each.name == self._name]:
+                self.only_one(found)
+                return own_family(self.stories, found[0])
+        # An owner of a kind that we do not know, or may not read, is still named by its pods.
+        kind_word = (
+            self._kind.kind.lower() if self._kind else self._kind_word.lower().partition(".")[0].removesuffix("s")
+        )
+        for owner in self.stories.pods_by_owner:
+            is_named = owner.name == self._name and self.question.namespace in (None, owner.namespace)
+            if is_named and owner.kind.lower().startswith(kind_word):
+                return self.stories.family(owner)
+        return None
+
+    @cached_property
+    def _gone(self) -> Pod | None:
+        namespace = self.question.namespace
+        return gone_pod(namespace, self._name, self.facts) if self._may_be_a_pod and namespace and self._name else None
+
+    @cached_property
+    def _asked_about(self) -> set[int]:
+        return set(map(id, self._named_pods or (self._family.pods if self._family else ())))

@@ -1,0 +1,130 @@
+"""`rollout`: why is it stuck, do the old pods still serve, and what changed?"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pods
+from kubectl_probedoctor.diagnosis.inquiries.base import Inquiry, Outcome
+from kubectl_probedoctor.diagnosis.inquiries.health import starting_pods
+from kubectl_probedoctor.diagnosis.inquiries.workloads import about_workload, diagnose_family, own_family
+from kubectl_probedoctor.model.changes import changes_between
+from kubectl_probedoctor.model.family import Family
+from kubectl_probedoctor.model.needs import Listing, Need
+from kubectl_probedoctor.model.objects.kinds import LONG_RUNNING_KINDS
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.objects.workload import DaemonSet, StatefulSet, Workload
+from kubectl_probedoctor.model.prose import count
+from kubectl_probedoctor.model.report import Note, Table, Target
+
+
+class RolloutInquiry(Inquiry):
+    def needs(self) -> Iterator[Need]:
+        yield from self._listings
+        if self._workload:
+            yield from about_workload(
+                self.stories, own_family(self.stories, self._workload), with_logs=self.question.with_logs
+            )
+        elif all(map(self.facts.has_asked, self._listings)):
+            yield from (Listing(each.kind, each.namespace) for each in self._listings)
+
+    def outcome(self) -> Outcome:
+        workload, name = self._workload, self._listings[0].name
+        if workload is None:
+            unread = [why for listing in self._listings if (why := self.why_unread(listing))]
+            if len(unread) == len(self._listings) or any("not in the file" not in why for why in unread):
+                return Outcome(
+                    target=Target(self._listings[0].kind.kind, self.question.namespace, name), unknown=unread[0]
+                )
+            what = self._listings[0].kind.kind if len(self._listings) == 1 else "Deployment, StatefulSet or DaemonSet"
+            raise self.not_found(what, name, (each.name for each in self.stories.long_running_workloads))
+        family = own_family(self.stories, workload)
+        in_pods = diagnose_pods(self.stories, family.pods)
+        found = [each for each in in_pods if each.active]
+        found += diagnose_family(self.stories, family, found)
+        waiting_for = _waiting_for(workload) or (
+            "its new pods to pass their probes" if starting_pods(self.stories, family.pods) else ""
+        )
+        pods = (
+            need for need in self.facts.readings if isinstance(need, Listing) and need.kind is Pod and need.essential
+        )
+        return Outcome(
+            target=Target(workload.kind, workload.namespace, workload.name),
+            scope=workload.ref,
+            diagnoses=self.deepened(found),
+            all_well=f"{workload.ref} is rolled out: {count(workload.wanted_pods, 'pod')} available",
+            starting=f"{workload.ref} is rolling out, and waits for {waiting_for}" if waiting_for else "",
+            unknown=next(filter(None, map(self.why_unread, pods)), "") if waiting_for else "",
+            notes=tuple(self._notes(family, bool(waiting_for or found), [each for each in in_pods if not each.active])),
+            tables=tuple(_what_changed(family)) if waiting_for or found else (),
+        )
+
+    def is_asked_about(self, diagnosis: Diagnosis) -> bool:
+        return diagnosis.story is not None and diagnosis.story.family.workload is self._workload
+
+    def _notes(self, family: Family, is_unfinished: bool, past: list[Diagnosis]) -> Iterator[Note]:
+        if is_unfinished and family.workload:
+            old = len(family.ready_old_pods)
+            serving = f"{count(old, 'old pod')} still Ready" if old else "no old pod serves"
+            yield Note(
+                "pods", f"{len(family.ready_pods) - old} of {family.workload.wanted_pods} new pods Ready; {serving}"
+            )
+        if recent := [each for each in past if self.counts(each)]:
+            command = self.facts.origin.probedoctor("pod", family.owner.ref, namespace=family.owner.namespace)
+            yield Note("earlier", f"{count(len(recent), 'pod')} failed and recovered; see `{command}`")
+
+    @cached_property
+    def _listings(self) -> list[Listing]:
+        kind, name = self.typed_name(*LONG_RUNNING_KINDS)
+        return [
+            Listing(each, self.question.namespace, name, essential=True)
+            for each in LONG_RUNNING_KINDS
+            if kind in (None, each)
+        ]
+
+    @cached_property
+    def _workload(self) -> Workload | None:
+        workloads = self.stories.long_running_workloads
+        named = [each for each in workloads if any(_is_listed(each, listing) for listing in self._listings)]
+        self.only_one(named)
+        return named[0] if named else None
+
+
+def _is_listed(workload: Workload, listing: Listing) -> bool:
+    return (
+        isinstance(workload, listing.kind)
+        and workload.name == listing.name
+        and listing.namespace in (None, workload.namespace)
+    )
+
+
+def _waiting_for(workload: Workload) -> str:
+    """Empty once the rollout is complete, by the same counts as `kubectl rollout status`."""
+    status, wanted, strategy = workload.status, workload.wanted_pods, workload.spec.update_strategy
+    updated, available, present = status.updated_replicas, status.available_replicas, status.replicas
+    if isinstance(workload, DaemonSet):
+        updated, available, present = status.updated_number_scheduled, status.number_available, wanted
+    to_update = wanted - strategy.rolling_update.partition if strategy.type != "OnDelete" else 0
+    if isinstance(workload, StatefulSet):
+        available = status.available_replicas or status.ready_replicas
+    if workload.metadata.generation > status.observed_generation:
+        return "its controller to see the new spec"
+    if updated < to_update:
+        return (
+            "`kubectl rollout resume`: it is paused"
+            if workload.spec.paused
+            else f"new pods: {updated} of {to_update} exist"
+        )
+    if available < wanted:
+        return f"pods to become available: {available} of {wanted} are"
+    return f"new pods to become available, so that {present - wanted} old can go" if present > wanted else ""
+
+
+def _what_changed(family: Family) -> Iterator[Table]:
+    if family.last_change:
+        old, new = family.last_change
+        rows = tuple(
+            (each.container, each.field, each.before, each.after) for each in changes_between(old.spec, new.spec)
+        )
+        title = f"changed from revision {old.number} to {new.number}" if old.number else "changed since the old pods"
+        if rows:
+            yield Table(title, ("container", "field", "before", "after"), rows)

@@ -1,0 +1,98 @@
+"""`scan`: what is wrong in this namespace, or cluster?"""
+
+from collections.abc import Iterator
+
+from kubectl_probedoctor.diagnosis.arbiter import arbitrate
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pod
+from kubectl_probedoctor.diagnosis.inquiries.base import Outcome
+from kubectl_probedoctor.diagnosis.inquiries.health import describe_start, starting_pods
+from kubectl_probedoctor.diagnosis.inquiries.node import diagnose_node
+from kubectl_probedoctor.diagnosis.inquiries.survey import Survey
+from kubectl_probedoctor.diagnosis.inquiries.workloads import diagnose_family, own_family
+from kubectl_probedoctor.model.facts import group_by
+from kubectl_probedoctor.model.needs import Listing, Need
+from kubectl_probedoctor.model.objects.base import KubeObject
+from kubectl_probedoctor.model.objects.cluster import Node
+from kubectl_probedoctor.model.objects.event import Event
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.objects.service import Endpoints, EndpointSlice, Service
+from kubectl_probedoctor.model.objects.workload import CronJob, DaemonSet, Job, StatefulSet
+from kubectl_probedoctor.model.prose import count
+from kubectl_probedoctor.model.selectors import matches, parse_selector
+from kubectl_probedoctor.model.story.gone import gone_pod
+from kubectl_probedoctor.model.story.node import NodeStory
+from kubectl_probedoctor.model.story.pod import PodStory
+from kubectl_probedoctor.model.story.service import ServiceStory
+
+
+class ScanInquiry(Survey):
+    kinds = (*Survey.kinds, StatefulSet, DaemonSet, Job, CronJob, Service, EndpointSlice)
+
+    def needs(self) -> Iterator[Need]:
+        yield from super().needs()
+        if self.facts.unread(Listing(EndpointSlice, self.namespace)):
+            yield Listing(Endpoints, self.namespace)
+
+    def outcome(self) -> Outcome:
+        found = [*self.in_pods, *self._of_gone_pods(), *self._of_workloads(), *self._of_services(), *self._of_nodes()]
+        diagnosed = {id(each.subject) for each in found}
+        starting = starting_pods(self.stories, [pod for pod in self.pods if id(pod) not in diagnosed])
+        checked = f"{count(len(self.pods), 'pod')} and {count(len(self.facts.all(Service, self.namespace)), 'Service')}"
+        return Outcome(
+            target=self.target,
+            scope=self.scope,
+            diagnoses=found,
+            all_well=f"nothing is failing in {self.scope}: {checked} checked"
+            if self.pods
+            else f"there are no pods in {self.scope}",
+            starting=describe_start(starting),
+            unknown=self.why_unread(self.wanted_pods),
+            notes=self.scope_notes,
+        )
+
+    def _of_gone_pods(self) -> Iterator[Diagnosis]:
+        """Rollouts remove pods all day, so only those that the cluster took away are of interest."""
+        if self.question.labels or not self.facts.knows(Listing(Pod, self.namespace)):
+            return
+        events = (each for each in self.facts.all(Event, self.namespace) if each.reason in ("Preempted", "Evicted"))
+        for namespace, name in sorted(
+            {(each.namespace, each.about.name) for each in events if self.is_recent(each.last_seen)}
+        ):
+            if self.facts.get(Pod, namespace, name) is None and (pod := gone_pod(namespace, name, self.facts)):
+                yield from (
+                    each
+                    for each in diagnose_pod(PodStory(self.stories, pod, is_gone=True))
+                    if each.cause != "pod-removed"
+                )
+
+    def _of_workloads(self) -> Iterator[Diagnosis]:
+        by_owner = group_by(self.in_pods, lambda each: each.story.family.owner if each.story else None)
+        jobs = [
+            job
+            for job in self.facts.all(Job)
+            if not (job.controller and job.controller.kind == "CronJob") and self._is_news(job)
+        ]
+        for workload in filter(
+            self._is_in_scope, [*self.stories.long_running_workloads, *self.facts.all(CronJob), *jobs]
+        ):
+            family = own_family(self.stories, workload)
+            yield from diagnose_family(self.stories, family, by_owner.get(family.owner, []))
+
+    def _of_services(self) -> Iterator[Diagnosis]:
+        for service in filter(self._is_in_scope, self.facts.all(Service)):
+            if ruling := arbitrate("service", ServiceStory(self.stories, service, was_asked_about=False)):
+                yield Diagnosis(ruling, True, service)
+
+    def _of_nodes(self) -> Iterator[Diagnosis]:
+        """A node's own trouble belongs to the whole cluster, not to a namespace."""
+        for node in self.facts.all(Node) if self.namespace is None and not self.question.labels else ():
+            yield from diagnose_node(NodeStory(self.facts, node.name), self)
+
+    def _is_news(self, job: Job) -> bool:
+        failed = job.status.condition("Failed")
+        return failed is None or failed.last_transition_time is None or self.is_recent(failed.last_transition_time)
+
+    def _is_in_scope(self, found: KubeObject) -> bool:
+        return self.namespace in (None, found.namespace) and matches(
+            parse_selector(self.question.labels), found.metadata.labels
+        )

@@ -1,0 +1,88 @@
+"""What `scan` and `node-skew` share: every pod of a namespace or the cluster, diagnosed and compared."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from kubectl_probedoctor.diagnosis.deepening import Dependencies, NodeBlame, blame_nodes
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pods
+from kubectl_probedoctor.diagnosis.inquiries.base import Inquiry
+from kubectl_probedoctor.diagnosis.inquiries.evidence import events_about, logs_and_usage
+from kubectl_probedoctor.model.family import direct_owner
+from kubectl_probedoctor.model.needs import Listing, Need
+from kubectl_probedoctor.model.objects.base import KubeObject
+from kubectl_probedoctor.model.objects.cluster import Node
+from kubectl_probedoctor.model.objects.event import Event
+from kubectl_probedoctor.model.objects.kinds import WORKLOAD_KINDS
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.objects.workload import ControllerRevision, CronJob, Deployment, ReplicaSet
+from kubectl_probedoctor.model.report import Note, Target
+from kubectl_probedoctor.model.selectors import matches, parse_selector
+
+
+class Survey(Inquiry):
+    kinds: tuple[type[KubeObject], ...] = (Event, ReplicaSet, Deployment)
+    """Read beside the pods, in the first round."""
+
+    def needs(self) -> Iterator[Need]:
+        yield self.wanted_pods
+        yield Listing(Pod, self.namespace, labels=self.question.labels, essential=True)
+        yield from (Listing(kind, self.namespace) for kind in self.kinds)
+        yield Listing(Node)
+        if not self.facts.has_asked(Listing(Event, self.namespace)):
+            return
+        troubled = [pod for pod in self.pods if not self.stories.is_plainly_sound(pod)]
+        if troubled:
+            yield events_about("Node", None)
+        for kind in {owner.kind for owner in map(direct_owner, troubled) if owner} & WORKLOAD_KINDS.keys():
+            also = {"Job": CronJob, "StatefulSet": ControllerRevision, "DaemonSet": ControllerRevision}.get(
+                kind, ReplicaSet
+            )
+            yield from (Listing(each, self.namespace) for each in (WORKLOAD_KINDS[kind], also))
+        recent = [
+            pod for pod in troubled if not pod.is_ready or self.is_recent(self.stories.of(pod).last_sign_of_trouble)
+        ]
+        yield from logs_and_usage(self.stories, recent, with_logs=self.question.with_logs)
+
+    @cached_property
+    def wanted_pods(self) -> Listing:
+        return Listing(Pod, self.question.namespace, labels=self.question.labels, essential=True)
+
+    @cached_property
+    def namespace(self) -> str | None:
+        """The one asked for; or the context's own, where all were asked for and may not be read."""
+        unread = self.facts.unread(self.wanted_pods)
+        is_shut_out = unread is not None and unread.why == "forbidden" and not unread.partial
+        return self.question.namespace or (self.question.home_namespace if is_shut_out else None)
+
+    @property
+    def scope(self) -> str:
+        place = f"namespace {self.namespace}" if self.namespace else "all namespaces"
+        return f"{place} with {self.question.labels}" if self.question.labels else place
+
+    @property
+    def target(self) -> Target:
+        return Target("Namespace", self.namespace, self.namespace) if self.namespace else Target("Cluster")
+
+    @property
+    def scope_notes(self) -> tuple[Note, ...]:
+        if self.namespace == self.question.namespace:
+            return ()
+        return (
+            Note(
+                "scope", f"listing pods in all namespaces is forbidden, so this covers only namespace {self.namespace}"
+            ),
+        )
+
+    @cached_property
+    def pods(self) -> list[Pod]:
+        pods = self.facts.all(Pod, self.namespace)
+        selector = parse_selector(self.question.labels)
+        return [pod for pod in pods if matches(selector, pod.metadata.labels)] if self.question.labels else pods
+
+    @cached_property
+    def blame(self) -> NodeBlame:
+        return blame_nodes(self.stories, [each for each in diagnose_pods(self.stories, self.pods) if self.counts(each)])
+
+    @cached_property
+    def in_pods(self) -> list[Diagnosis]:
+        return list(map(Dependencies(self.stories).follow, self.blame.diagnoses))

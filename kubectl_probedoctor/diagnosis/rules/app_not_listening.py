@@ -1,0 +1,60 @@
+"""The app runs, but nothing accepts the probe's connection.
+
+## Evidence
+Refused connections for far longer than a boot takes, or after the app had been Ready; or a log that names a loopback
+address. The kubelet connects to the pod's address, so a server bound to 127.0.0.1 refuses it.
+
+## Remedy
+Bind the server to 0.0.0.0 or `::`. If it never gets as far as binding, mend what it waits for.
+"""
+
+from kubectl_probedoctor.diagnosis.advice import list_sockets
+from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
+from kubectl_probedoctor.model.log_clues import Listening
+from kubectl_probedoctor.model.probe_failures import Outcome
+from kubectl_probedoctor.model.report import Evidence
+from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory
+from kubectl_probedoctor.model.story.probing import Probing
+from kubectl_probedoctor.model.times import format_duration
+
+FAMILY = "Readiness"
+
+
+def check_container(container: ContainerStory) -> Answer:
+    probing = container.probing
+    if probing is None or probing.outcome not in (Outcome.REFUSED, Outcome.DROPPED) or probing.was_redirected:
+        return None
+    heard = container.listened_in_time(probing) if probing.outcome is Outcome.REFUSED and not probing.passed else None
+    if heard and container.log:
+        return _bound_elsewhere(container, probing, heard, container.log.quote(heard.line))
+    if probing.kill or not container.is_overdue:
+        return None
+    age = container.age or 0
+    is_long = age > STABLE_AFTER or probing.passed is not None
+    said = container.log.quote(container.log.lines[-1]) if container.log and container.log.lines else None
+    waited = probing.passed or Evidence(f"it has run for {format_duration(age)} and never been ready", "pod status")
+    return Supported(
+        f"`{container.name}` {'no longer listens' if probing.passed else 'is not listening'} on {probing.target}",
+        "likely" if is_long else "possible",
+        (link("the app runs, but does not take connections", waited, *probing.failure_evidence, said),),
+        (Remedy("make the app listen on the pod's address (0.0.0.0), on the probe's port"),),
+        list_sockets(container),
+        starvable=not is_long,
+        may_clear=not is_long,
+    )
+
+
+def _bound_elsewhere(container: ContainerStory, probing: Probing, heard: Listening, said: Evidence) -> Answer:
+    where = f"only on {heard.host}" if heard.on_loopback else "where the kubelet cannot reach it"
+    links = [
+        link(f"the app listens {where}; the kubelet connects to the pod's address", said, *probing.failure_evidence)
+    ]
+    if probing.kill:
+        links.append(link(f"{probing.kind} kills it", *probing.kill_evidence))
+    return Supported(
+        f"`{container.name}` listens {where}",
+        "likely" if heard.on_loopback else "possible",
+        tuple(links),
+        (Remedy(f"bind the server to 0.0.0.0:{heard.port}"),),
+        None if heard.on_loopback else list_sockets(container),
+    )

@@ -1,0 +1,51 @@
+"""The app fails because it cannot reach something that it needs.
+
+## Evidence
+The log ends with a refused connection, a timeout or a name that does not resolve. An earlier error that the app got
+over does not count. Workloads that name the same address are one finding, and where the address is a Service of this
+cluster, the chain goes on to that Service's cause.
+
+## Remedy
+Restore the dependency, or correct its address. An app that retries comes back at once, without waiting out a back-off.
+"""
+
+from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
+from kubectl_probedoctor.model.probe_failures import Outcome
+from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory, Trouble
+
+FAMILY = "Process"
+
+
+def check_container(container: ContainerStory) -> Answer:
+    log, needed = container.log, container.dependency
+    if log is None or needed is None:
+        return None
+    is_own_exit = container.own_exit is not None and container.own_exit.exit_code != 0
+    if not is_own_exit and not (needed.host and _is_held_up(container)):
+        return None
+    address = needed.address or "a service that it needs"
+    return Supported(
+        f"{address} cannot be reached" if needed.host else f"`{container.name}` cannot reach {address}",
+        "likely" if needed.host else "possible",
+        (
+            link(
+                f"`{container.name}` cannot reach {address}",
+                log.quote(needed.line),
+                container.exit_evidence if is_own_exit else None,
+            ),
+        ),
+        (Remedy(f"restore {address}, or correct the address that the app is given"),),
+        None if needed.host else Check("the log names no address: try the app's configured ones from inside the pod"),
+        culprit="" if needed.is_local else needed.qualified(container.pod.namespace),
+        starvable=needed.timed_out and not is_own_exit,
+        may_clear=container.status.restart_count < 3 and container.story.age < STABLE_AFTER / 2,
+    )
+
+
+def _is_held_up(container: ContainerStory) -> bool:
+    """It waits, or fails its probe, in a way that waiting for something would explain."""
+    if not container.is_overdue:
+        return False
+    if container.probing is None:
+        return container.trouble is Trouble.UNREADY
+    return container.probing.outcome in (None, Outcome.REFUSED, Outcome.UNHEALTHY, Outcome.TIMEOUT)

@@ -1,0 +1,52 @@
+"""The container's `postStart` hook fails, so the kubelet kills the container.
+
+## Evidence
+A `FailedPostStartHook` event. The exit code shows only how the app takes SIGTERM. A failed `preStop` hook is an effect
+of a stop, never its cause.
+
+## Remedy
+Mend the hook. It runs at the same time as the app's command, so it cannot count on the app being up.
+"""
+
+from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
+from kubectl_probedoctor.model.objects.event import Event
+from kubectl_probedoctor.model.probes import describe_target
+from kubectl_probedoctor.model.report import Evidence
+from kubectl_probedoctor.model.story.container import ContainerStory, Trouble
+from kubectl_probedoctor.model.story.runs import quote
+
+FAMILY = "Process"
+
+
+def check_container(container: ContainerStory) -> Answer:
+    lifecycle, blocked = container.spec.lifecycle, container.blocked
+    if lifecycle is None or lifecycle.post_start is None or container.trouble not in (Trouble.ENDED, Trouble.BLOCKED):
+        return None
+    events = [
+        event for event in container.events_for("FailedPostStartHook", "Killing") if "Hook" in event.reason + event.text
+    ]
+    event = max(events, key=lambda each: (each.reason != "Killing", each.last_seen), default=None)
+    is_stated = blocked is not None and blocked.reason == "PostStartHookError"
+    if not is_stated and (event is None or container.kill or not _is_of_this_death(event, container)):
+        return None
+    stated = Evidence(f'PostStartHookError: "{blocked.message}"', "pod status") if blocked and is_stated else None
+    return Supported(
+        f"the postStart hook of `{container.name}` fails",
+        "confirmed",
+        (
+            link(
+                "the hook fails, and the kubelet kills the container",
+                quote(event) if event else stated,
+                Evidence(f"the hook is {describe_target(lifecycle.post_start)}", "pod spec"),
+                container.exit_evidence if container.death else None,
+            ),
+        ),
+        (Remedy("mend the postStart hook, or move its work into the app or an init container"),),
+        may_clear=container.status.restart_count < 2,
+    )
+
+
+def _is_of_this_death(event: Event, container: ContainerStory) -> bool:
+    """Events lag, so a hook that failed again and again is taken to have failed this time too."""
+    after_sigterm = container.death is not None and container.death.exit_code in (0, 2, 137, 143)
+    return container.happened_in_ended_run(event) or (event.times > 1 and after_sigterm)

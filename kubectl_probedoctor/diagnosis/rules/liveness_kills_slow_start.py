@@ -1,0 +1,49 @@
+"""The liveness probe kills a container that is still starting.
+
+## Evidence
+A liveness kill at the probe's first deadline, no startup probe, and a probe that never passed in that run.
+The exit code can be 143, 137 or 0: it shows only how the app takes SIGTERM.
+
+## Remedy
+Add a `startupProbe`. It holds liveness back until the first success, and leaves liveness quick to catch a hang later.
+"""
+
+from kubectl_probedoctor.diagnosis.answers import Answer, Refuted
+from kubectl_probedoctor.diagnosis.slow_boot import killed_while_booting
+from kubectl_probedoctor.model.probes import kill_window
+from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.story.runs import SLACK
+from kubectl_probedoctor.model.times import format_duration
+
+FAMILY = "Probe timing"
+
+
+def check_container(container: ContainerStory) -> Answer:
+    probing = container.probing
+    if probing is None or probing.kill is None:
+        return _no_kill(container)
+    if probing.kind != "liveness":
+        return Refuted("the startup probe did the killing, and liveness never ran")
+    if probing.passed:
+        return Refuted(probing.passed.text)
+    if container.spec.startup_probe:
+        return Refuted("the startup probe had passed, so the boot was over")
+    if container.was_ready_in_ended_run:
+        return Refuted("it was Ready in the run that was killed")
+    return killed_while_booting(container, probing)
+
+
+def _no_kill(container: ContainerStory) -> Refuted | None:
+    liveness = container.spec.liveness_probe
+    if container.death is None or container.lifetime is None:
+        return None
+    if liveness is None:
+        return Refuted("it has no liveness probe") if container.death.exit_code in (0, 137, 143) else None
+    if container.events_cover_ended_run and not container.failures:
+        return Refuted("the events cover that run, and none is a probe failure")
+    earliest = kill_window(liveness, container.pod.spec).earliest
+    if container.lifetime < earliest - SLACK:
+        return Refuted(
+            f"the run ended after {format_duration(container.lifetime)}; liveness cannot kill before {earliest}s"
+        )
+    return None

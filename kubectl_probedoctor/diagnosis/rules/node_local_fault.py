@@ -1,0 +1,94 @@
+"""Something about one node makes pods fail that work on the others.
+
+## Evidence
+Several pods fail in one way on the node, far more than like pods elsewhere, and crowding does not explain it. The
+finding says what differs about the node: its architecture, versions or conditions, or a host path that the pods mount.
+
+## Remedy
+Cordon the node, so that replacements go elsewhere. Then mend or replace it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
+from kubectl_probedoctor.diagnosis.skew.crowd import Crowd
+from kubectl_probedoctor.diagnosis.skew.suspects import STARVED, Suspect
+from kubectl_probedoctor.model.prose import count, listed
+from kubectl_probedoctor.model.report import Evidence
+
+FAMILY = "Node"
+_INFO = {
+    "architecture": "architecture",
+    "kubelet_version": "kubelet",
+    "container_runtime_version": "runtime",
+    "kernel_version": "kernel",
+    "os_image": "OS image",
+}
+
+
+def check_suspect(suspect: Suspect) -> Answer:
+    stories = [victim.story for victim in suspect.victims if victim.story]
+    has_twins = any(
+        twin.spec.node_name != suspect.host.name for story in stories for twin in story.family.ready_pods[:50]
+    )
+    if not suspect.is_skewed or suspect.result is None or not (has_twins or _fail_alike(suspect)):
+        return None
+    name, workloads = suspect.host.name, {story.family.owner for story in stories}
+    chance = f"{count(len(stories), 'pod')} of {count(len(workloads), 'workload')} fail alike there; by chance, p = {suspect.result.p_value:.1g}"
+    return Supported(
+        f"pods fail on {name} that work on other nodes",
+        "likely" if has_twins else "possible",
+        (
+            link(
+                f"something is wrong with {name}",
+                Evidence(suspect.contrast, "pod status"),
+                Evidence(chance, "rank test"),
+                *_differences(suspect),
+                inferred=True,
+            ),
+        ),
+        (*_cordon(suspect), Remedy(f"mend or replace {name}")),
+        None if has_twins else Check(f"move one of the pods off {name}: it comes up if the node is at fault"),
+        culprit=name,
+    )
+
+
+def _fail_alike(suspect: Suspect) -> bool:
+    """Different apps that each fail for a reason of their own are no sign of a bad node, however many they are."""
+    if suspect.manner == STARVED:
+        return not Crowd(suspect).is_lopsided or not Crowd(suspect).is_idle
+    said = Counter(victim.ruling.answer.culprit for victim in suspect.victims if victim.ruling.answer.culprit)
+    return 2 * max(said.values(), default=0) > len(suspect.victims)
+
+
+def _differences(suspect: Suspect) -> Iterator[Evidence]:
+    facts, node = suspect.stories.facts, suspect.host.node
+    others = [other for name in {pod.spec.node_name for pod in suspect.ready_peers} if (other := facts.node(name))]
+    for field, words in _INFO.items() if node and others else ():
+        own = getattr(node.status.node_info, field) if node else ""
+        theirs = sorted({getattr(other.status.node_info, field) for other in others})
+        if own not in theirs:
+            yield Evidence(f"its {words} is {own}; where the pods work it is {listed(theirs)}", "node status")
+    if node and node.pressures:
+        yield Evidence(f"it reports {listed(node.pressures)}", "node status")
+    pods = [victim.story.pod for victim in suspect.victims if victim.story]
+    mounts = [{volume.host_path.path for volume in pod.spec.volumes if volume.host_path} for pod in pods]
+    if shared := sorted(set.intersection(*mounts)):
+        yield Evidence(f"every failing pod mounts the node's {listed(shared)}", "pod specs")
+
+
+def _cordon(suspect: Suspect) -> Iterator[Remedy]:
+    """Only where the pods are known to have somewhere else to go."""
+    node = suspect.host.node
+    if (
+        any(victim.active for victim in suspect.victims)
+        and suspect.ready_peers
+        and not (node and node.spec.unschedulable)
+    ):
+        command = suspect.stories.facts.origin.kubectl("cordon", f"node/{suspect.host.name}")
+        yield Remedy(
+            f"cordon {suspect.host.name}, then delete its failing pods so that they move",
+            commands=(command,),
+            stops_harm=True,
+        )

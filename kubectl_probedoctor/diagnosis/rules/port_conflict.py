@@ -1,0 +1,62 @@
+"""The app cannot bind its port, because another process has it.
+
+## Evidence
+The log ends with `address already in use`. The containers of a pod share one set of ports, and with `hostNetwork`
+they share the node's.
+
+## Remedy
+Give one of the two another port.
+"""
+
+import re
+
+from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
+from kubectl_probedoctor.model.log_clues import last_match
+from kubectl_probedoctor.model.report import Evidence
+from kubectl_probedoctor.model.story.container import ContainerStory
+
+FAMILY = "Process"
+_IN_USE = re.compile(r"address (already )?in use|EADDRINUSE|port \d+ (is|was) already in use", re.I)
+
+
+def check_container(container: ContainerStory) -> Answer:
+    if container.own_exit is None or container.own_exit.exit_code == 0:
+        return None
+    log, line, shared = container.log, last_match(container.log, _IN_USE, within=15), _shared_port(container)
+    # With no log to read, a port declared twice is the only clue.
+    if line is None and (log or shared is None):
+        return None
+    on_host = container.pod.spec.host_network
+    where = Evidence("the pod uses hostNetwork, so it shares the node's ports", "pod spec") if on_host else None
+    return Supported(
+        f"`{container.name}` cannot bind its port: " + (f"`{shared[0]}` has it" if shared else "it is already in use"),
+        "likely" if line else "possible",
+        (
+            link(
+                "another process holds the port",
+                log.quote(line) if log and line else None,
+                Evidence(f"`{shared[0]}` and `{container.name}` both declare port {shared[1]}", "pod spec")
+                if shared
+                else where,
+                container.exit_evidence,
+            ),
+        ),
+        (Remedy(f"move `{container.name}` to a port of its own"),),
+        None
+        if line
+        else Check("run this again where the pod's log can be read: it would say `address already in use`"),
+    )
+
+
+def _shared_port(container: ContainerStory) -> tuple[str, int] | None:
+    own = {(port.container_port, port.protocol) for port in container.spec.ports}
+    others = (
+        each for each in container.pod.spec.containers + container.pod.spec.sidecars if each.name != container.name
+    )
+    clashes = (
+        (each.name, port.container_port)
+        for each in others
+        for port in each.ports
+        if (port.container_port, port.protocol) in own
+    )
+    return next(clashes, None)

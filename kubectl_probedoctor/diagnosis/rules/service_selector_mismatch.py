@@ -1,0 +1,82 @@
+"""The Service's selector matches no pod.
+
+## Evidence
+No pod in the namespace has all of the selector's labels, and no workload would make one. The pod or workload whose
+labels come closest is shown.
+
+## Remedy
+Correct the selector, which is safer than relabelling: a workload's own selector cannot be changed.
+"""
+
+import difflib
+
+from kubectl_probedoctor.diagnosis.advice import offer
+from kubectl_probedoctor.diagnosis.answers import Answer, Check, Refuted, Remedy, SpecChange, Supported, link
+from kubectl_probedoctor.model.objects.base import KubeObject
+from kubectl_probedoctor.model.prose import count
+from kubectl_probedoctor.model.report import Evidence
+from kubectl_probedoctor.model.selectors import selector_text
+from kubectl_probedoctor.model.story.service import ServiceStory
+
+FAMILY = "Service"
+_ALIKE = 0.75
+
+
+def check_service(story: ServiceStory) -> Answer:
+    service = story.service
+    if not story.has_selector or not story.pods_are_known:
+        return None
+    if story.pods or story.workloads:
+        return Refuted(
+            f"the selector matches {count(len(story.pods), 'pod') if story.pods else story.workloads[0].ref}"
+        )
+    near = _nearest(story)
+    if not story.was_asked_about and (near is None or near[0] < _ALIKE):
+        return None
+    none = Evidence(f"no pod in {service.namespace} has {story.selector}", "pods")
+    headline = f"the selector of {service.ref} matches no pod"
+    if near is None:
+        remedy = Remedy("deploy the pods that it is meant for, or correct the selector")
+        check = Check("see whether its workload is meant to be in this namespace")
+        return Supported(headline, "possible", (link("it selects nothing", none),), (remedy,), check)
+    _, ref, labels = near
+    wrong = {key: value for key, value in service.spec.selector.items() if labels.get(key) != value}
+    right = {key: labels[key] for key in wrong if key in labels} or {
+        key: value for key, value in labels.items() if value in wrong.values()
+    }
+    has = Evidence(
+        f"{ref} has {selector_text(right) or 'no such label'} where the selector wants {selector_text(wrong)}", "labels"
+    )
+    change = SpecChange(
+        service, "selector", {"selector": dict.fromkeys(wrong) | right}, has.text, guessed=near[0] < _ALIKE
+    )
+    summary = f"select {selector_text(right)} instead" if right else f"drop {selector_text(wrong)} from the selector"
+    return Supported(
+        headline, "likely", (link("the selector misses the pods' labels", has, none),), (offer(summary, change),)
+    )
+
+
+def _nearest(story: ServiceStory) -> tuple[float, str, dict[str, str]] | None:
+    namespace, stories = story.service.namespace, story.stories
+    candidates = [*stories.labelled_workloads.samples(namespace), *stories.labelled_pods.samples(namespace)]
+    scored = ((_likeness(story, each, labels), each.ref, labels) for each, labels in candidates)
+    return max((each for each in scored if each[0] > 0), key=lambda each: each[0], default=None)
+
+
+def _likeness(story: ServiceStory, candidate: KubeObject, labels: dict[str, str]) -> float:
+    """1 for a slip of the hand, less for a label that may differ on purpose, and 0 for no near miss."""
+    selector = story.service.spec.selector
+    wrong = [(key, value) for key, value in selector.items() if labels.get(key) != value]
+    is_namesake = candidate.name == story.service.name and any(
+        key in labels or value in labels.values() for key, value in wrong
+    )
+    if len(wrong) > 1:
+        return _ALIKE if is_namesake else 0
+    key, value = wrong[0]
+    if key in labels:
+        alike = difflib.SequenceMatcher(None, value.lower(), labels[key].lower()).ratio()
+    else:
+        alike = _ALIKE if value in labels.values() else 0
+    if is_namesake:
+        return 1 + alike
+    return alike if alike >= _ALIKE else _ALIKE / 2 if len(selector) > 1 else 0

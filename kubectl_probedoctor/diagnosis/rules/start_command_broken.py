@@ -1,0 +1,67 @@
+"""The container's command cannot be run.
+
+## Evidence
+The runtime could not start the process; or the shell exits 127 (not found) or 126 (not executable); or the log says
+`exec format error`, which means a binary for another architecture or a script with no `#!` line.
+
+## Remedy
+Correct `command` and `args`, or the image.
+"""
+
+import re
+
+from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
+from kubectl_probedoctor.model.log_clues import deciding_line, last_match
+from kubectl_probedoctor.model.report import Evidence
+from kubectl_probedoctor.model.story.container import ContainerStory
+
+FAMILY = "Process"
+_CANNOT_EXEC = re.compile(
+    r"exec format error|^exec \S+: (no such file|permission denied)|exec user process caused", re.I
+)
+_REFUSED_COMMAND = re.compile(
+    r"executable file|no command specified|exec: |exec format error|exec container process", re.I
+)
+
+
+def check_container(container: ContainerStory) -> Answer:
+    evidence = _from_the_runtime(container) or _from_the_shell(container)
+    if not evidence:
+        return None
+    is_foreign = any("exec format error" in each.text for each in evidence)
+    remedy = (
+        "build the image for the node's architecture, or give the script a #! line"
+        if is_foreign
+        else "correct the command, or put its program in the image"
+    )
+    return Supported(
+        f"the command of `{container.name}` cannot be run",
+        "confirmed" if container.own_exit is None else "likely" if len(evidence) > 1 else "possible",
+        (link("the program is missing, or cannot be executed", *evidence),),
+        (Remedy(remedy),),
+        Check("run the image by hand with the pod's command") if container.own_exit and len(evidence) == 1 else None,
+    )
+
+
+def _from_the_runtime(container: ContainerStory) -> tuple[Evidence, ...]:
+    death, blocked = container.death, container.blocked
+    if death and death.reason in ("StartError", "ContainerCannotRun"):
+        return (Evidence(f'{death.reason}: "{death.message.strip()}"', "pod status"),)
+    if (
+        blocked
+        and blocked.reason in ("RunContainerError", "CreateContainerError")
+        and _REFUSED_COMMAND.search(blocked.message)
+    ):
+        return (Evidence(f'{blocked.reason}: "{blocked.message.strip()}"', "pod status"),)
+    return ()
+
+
+def _from_the_shell(container: ContainerStory) -> tuple[Evidence, ...]:
+    death, log = container.own_exit, container.log
+    if death is None:
+        return ()
+    line = last_match(log, _CANNOT_EXEC, within=2) if death.exit_code else None
+    if line is None and death.exit_code not in (126, 127):
+        return ()
+    line = line or deciding_line(log)
+    return (log.quote(line), container.exit_evidence) if log and line else (container.exit_evidence,)

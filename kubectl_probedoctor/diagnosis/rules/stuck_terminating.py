@@ -1,0 +1,59 @@
+"""The pod was deleted, and has not gone.
+
+## Evidence
+A `deletionTimestamp` well in the past. Either a finalizer holds the object, or the kubelet cannot stop the pod.
+On a lost node the cause is `node-down`.
+
+## Remedy
+Mend the controller that owns the finalizer. Remove a finalizer by hand only once its clean-up is done or not needed.
+"""
+
+from kubectl_probedoctor.diagnosis.advice import ask_node
+from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
+from kubectl_probedoctor.model.prose import listed
+from kubectl_probedoctor.model.report import Evidence
+from kubectl_probedoctor.model.story.container import STABLE_AFTER
+from kubectl_probedoctor.model.story.pod import PodStory
+from kubectl_probedoctor.model.story.runs import quote
+from kubectl_probedoctor.model.times import format_duration, seconds_between
+
+FAMILY = "Removal"
+
+
+# The deletion timestamp already includes the grace period.
+_TIME_TO_GO = 30
+
+
+def check_pod(story: PodStory) -> Answer:
+    meta = story.pod.metadata
+    overdue = seconds_between(meta.deletion_timestamp, story.facts.now)
+    if overdue is None or overdue < _TIME_TO_GO:
+        return None
+    failure = story.last_event("FailedKillPod")
+    is_running = any(status.state.running for status in story.pod.statuses)
+    is_held = bool(meta.finalizers) and not is_running
+    holders = listed(f"`{each}`" for each in meta.finalizers)
+    return Supported(
+        "the pod is stuck terminating: "
+        + (f"the finalizer {holders} holds it" if is_held else "its node has not ended it"),
+        "confirmed" if is_held or failure else "possible",
+        (
+            link(
+                "a finalizer keeps the object" if is_held else "the kubelet has not confirmed its end",
+                Evidence(f"it should have gone {format_duration(overdue)} ago", "pod metadata"),
+                Evidence(f"its containers have ended; {holders} remains", "pod metadata") if is_held else None,
+                quote(failure) if failure else None,
+            ),
+        ),
+        (
+            Remedy(
+                f"mend the controller behind {holders}, or remove the finalizer"
+                if is_held
+                else f"mend the kubelet or runtime of {story.node_name}"
+            ),
+        ),
+        None if is_held or failure else ask_node(story, "see whether its node is up"),
+        culprit=holders if is_held else story.node_name,
+        outlasts_replacement=True,
+        may_clear=overdue < STABLE_AFTER / 2,
+    )

@@ -1,0 +1,142 @@
+"""Finds the nodes on which pods fail in one way, and more than like pods do elsewhere."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis
+from kubectl_probedoctor.diagnosis.skew.rank_test import Observation, Result, compare_nodes
+from kubectl_probedoctor.diagnosis.skew.strata import Unit, comparable_groups
+from kubectl_probedoctor.model.facts import group_by
+from kubectl_probedoctor.model.objects.base import KubeObject
+from kubectl_probedoctor.model.objects.pod import Pod
+from kubectl_probedoctor.model.story.node import NodeStory
+from kubectl_probedoctor.model.story.stories import Stories
+
+STARVED = "starved"
+# A failure that goes on outranks any number of restarts that are over.
+_STILL_FAILING = 10**10
+_FEWEST_VICTIMS = 2
+# Causes that already name the node, or that no node has a part in.
+_NOT_COMPARED = frozenset(
+    {
+        "node-down",
+        "oom-node",
+        "sandbox-restarted",
+        "preempted",
+        "pod-removed",
+        "stuck-terminating",
+        "evicted-node-pressure",
+        "config-missing",
+        "cpu-limit-throttling",
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Suspect:
+    """A node where several pods fail alike. It is a rule that decides whether the node is to blame."""
+
+    stories: Stories
+    host: NodeStory
+    manner: Hashable
+    victims: Sequence[Diagnosis]
+    """The one that the user asked about comes first."""
+    peers: Sequence[Pod]
+    """The victims' comparable pods on other nodes."""
+    result: Result | None
+
+    @property
+    def is_skewed(self) -> bool:
+        return self.result is not None and self.result.is_significant
+
+    @cached_property
+    def ready_peers(self) -> list[Pod]:
+        return [pod for pod in self.peers if pod.is_ready]
+
+    @property
+    def contrast(self) -> str:
+        here = sum(victim.subject.restarts for victim in self.victims if isinstance(victim.subject, Pod))
+        there = sum(pod.restarts for pod in self.peers)
+        nodes = len({pod.spec.node_name for pod in self.ready_peers})
+        share = f"{here} of {here + there} restarts are" if here else f"{len(self.victims)} failing pods are"
+        elsewhere = f"; like pods are Ready on {nodes} other node{'s' * (nodes != 1)}" if nodes else ""
+        return f"{share} on {self.host.name}{elsewhere}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    suspects: Sequence[Suspect]
+    results: dict[str, Result]
+
+
+def compare(stories: Stories, diagnoses: Iterable[Diagnosis]) -> Comparison:
+    failing = _first_of_each_pod(diagnoses)
+    by_node = group_by(failing.values(), lambda each: each.story.node_name if each.story else "")
+    manners = {node: _commonest_manner(found) for node, found in by_node.items() if len(found) >= _FEWEST_VICTIMS}
+    if not manners:
+        return Comparison((), {})
+
+    def observe(unit: Unit) -> Observation:
+        found = [failing[key] for pod in unit if (key := _key(pod)) in failing]
+        node = unit[0].spec.node_name
+        return Observation(
+            node, max(map(_severity, found), default=0), any(_manner(each) == manners.get(node) for each in found)
+        )
+
+    groups = [
+        group for group in comparable_groups(stories) if any(_key(pod) in failing for unit in group for pod in unit)
+    ]
+    observed = [[observe(unit) for unit in group] for group in groups]
+    results = compare_nodes(observed)
+    group_of = {_key(pod): index for index, group in enumerate(groups) for unit in group for pod in unit}
+    suspects = []
+    for node, manner in sorted(manners.items()):
+        host, result = NodeStory(stories.facts, node), results.get(node)
+        if not (result and result.is_significant) and not (manner == STARVED and host.cpu_load):
+            continue
+        alike = [each for each in by_node[node] if _manner(each) == manner]
+        indexes = {group_of[_key(each.subject)] for each in alike}
+        typical = {index: _typical_elsewhere(observed[index], node) for index in indexes}
+        victims = [each for each in alike if _severity(each) > typical[group_of[_key(each.subject)]]]
+        chosen = sorted({group_of[_key(each.subject)] for each in victims})
+        peers = [pod for index in chosen for unit in groups[index] for pod in unit if pod.spec.node_name != node]
+        if len(victims) >= _FEWEST_VICTIMS:
+            suspects.append(Suspect(stories, host, manner, victims, peers, result))
+    return Comparison(suspects, results)
+
+
+def _first_of_each_pod(diagnoses: Iterable[Diagnosis]) -> dict[tuple[str, str], Diagnosis]:
+    failing: dict[tuple[str, str], Diagnosis] = {}
+    for each in sorted(diagnoses, key=lambda each: not each.active):
+        if each.story and each.story.node_name and not each.story.has_left and each.cause not in _NOT_COMPARED:
+            failing.setdefault(_key(each.subject), each)
+    return failing
+
+
+def _key(pod: KubeObject) -> tuple[str, str]:
+    return pod.metadata.namespace, pod.metadata.name
+
+
+def _severity(diagnosis: Diagnosis) -> int:
+    restarts = diagnosis.story.pod.restarts if diagnosis.story else 0
+    return 1 + max(restarts, 0) + _STILL_FAILING * diagnosis.active
+
+
+def _manner(diagnosis: Diagnosis) -> str:
+    """How it fails. It does not rest on the log, which is read for only some of the pods."""
+    if diagnosis.container and diagnosis.container.own_exit:
+        return "exit"
+    return STARVED if diagnosis.ruling.answer.starvable else diagnosis.cause
+
+
+def _commonest_manner(diagnoses: Sequence[Diagnosis]) -> str:
+    tally = Counter(map(_manner, diagnoses))
+    return max(sorted(tally), key=tally.__getitem__)
+
+
+def _typical_elsewhere(observations: Sequence[Observation], node: str) -> int:
+    """The median severity on the other nodes; 0 where there is nothing to compare with."""
+    others = sorted(each.severity for each in observations if each.node != node)
+    return others[(len(others) - 1) // 2] if others else 0
