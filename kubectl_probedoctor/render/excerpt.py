@@ -17,12 +17,20 @@ class Limits(Struct, frozen=True):
     risks: int
 
 
+class LeftOut(Struct, frozen=True):
+    """The findings of one cause that are not shown."""
+
+    cause: str
+    number: int
+    examples: tuple[Subject, ...]
+
+
 class Excerpt(Struct, frozen=True):
     report: Report
     """Clean, and cut to the limits."""
     subject_counts: tuple[int, ...]
     """How many subjects each finding had."""
-    causes_left_out: tuple[tuple[str, int], ...]
+    causes_left_out: tuple[LeftOut, ...]
     risks_left_out: int
     nodes_left_out: int
     total_restarts: int
@@ -30,7 +38,7 @@ class Excerpt(Struct, frozen=True):
 
     @property
     def findings_left_out(self) -> int:
-        return sum(number for _, number in self.causes_left_out)
+        return sum(left_out.number for left_out in self.causes_left_out)
 
 
 def excerpt_of(report: Report, limits: Limits) -> Excerpt:
@@ -43,7 +51,7 @@ def excerpt_of(report: Report, limits: Limits) -> Excerpt:
         Excerpt(
             report=replace(report, findings=shown, nodes=tuple(nodes), risks=risks),
             subject_counts=tuple(len(finding.subjects) for finding in findings),
-            causes_left_out=tuple(Counter(finding.cause for finding in other_findings).most_common()),
+            causes_left_out=_by_cause(other_findings),
             risks_left_out=len(report.risks) - len(risks),
             nodes_left_out=len(report.nodes) - len(nodes),
             total_restarts=total_restarts,
@@ -63,6 +71,16 @@ def _each_cause_first(findings: tuple[Finding, ...], most: int) -> tuple[list[Fi
     return (
         [findings[index] for index in sorted(chosen)],
         [finding for index, finding in enumerate(findings) if index not in chosen],
+    )
+
+
+def _by_cause(findings: list[Finding]) -> tuple[LeftOut, ...]:
+    groups: dict[str, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(finding.cause, []).append(finding)
+    return tuple(
+        LeftOut(cause, len(group), tuple(subject for finding in group[:3] for subject in finding.subjects[:1]))
+        for cause, group in groups.items()
     )
 
 

@@ -19,7 +19,7 @@ def render(report: "Report", format: str, *, width: int, color: bool, show_fixes
             from kubectl_probedoctor.render.text.report import write_report
 
             sheet = Sheet(width, color)
-            write_report(sheet, excerpt_of(report, Limits(findings=12, subjects=1, nodes=12, risks=5)), show_fixes)
+            write_report(sheet, excerpt_of(report, Limits(findings=8, subjects=1, nodes=12, risks=5)), show_fixes)
             output = sheet.text()
         case "json" | "yaml":
             from kubectl_probedoctor.render.data import as_json, as_yaml

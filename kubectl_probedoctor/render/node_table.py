@@ -27,10 +27,10 @@ def key(excerpt: Excerpt) -> list[str]:
 
 def _share(restarts: int, total: int, bar: int) -> str:
     if not restarts or not total:
-        return "-"
+        return f"{'-':>4}"
     share = restarts / total
     percent = "<1%" if share < 0.005 else f"{share:.0%}"
-    return f"{('█' * round(share * bar) or '▏').ljust(bar)} {percent:>4}"
+    return f"{percent:>4} {'█' * round(share * bar) or '▏'}"
 
 
 def _cpu(node: NodeRow) -> str:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from kubectl_probedoctor.model.prose import count, listed
+from kubectl_probedoctor.model.prose import listed
 from kubectl_probedoctor.model.report import Finding, Fix, Gap, Note, Patch, Report, Risk, Subject, Target
 from kubectl_probedoctor.model.times import format_time
 from kubectl_probedoctor.render.excerpt import Excerpt
 
 WHEN = {"mitigate": "now", "prevent": "then"}
 MARKS = {"failing": "✗", "recovered": "↺", "healthy": "✓", "starting": "…", "unknown": "?"}
-_LONGEST_EVIDENCE = 320
+_LONGEST_EVIDENCE = 360
 
 
 def state_of(finding: Finding) -> str:
@@ -46,12 +46,17 @@ def name_of(thing: Subject | Target) -> str:
     return "/".join(filter(None, (thing.kind.lower(), thing.name)))
 
 
+def _full_name_of(subject: Subject) -> str:
+    return "/".join(filter(None, (subject.namespace, name_of(subject))))
+
+
 def clipped(text: str, most: int = _LONGEST_EVIDENCE) -> str:
     """Keeps both ends: a wrapped error names its cause last."""
     if len(text) <= most:
         return text
-    tail = most // 3
-    return f"{text[: most - tail - 5].rstrip()} […] {text[-tail:].lstrip()}"
+    head, tail = text[: most * 2 // 5], text[-most * 3 // 5 + 5 :]
+    # At a space, where there is one, so that no half of a name passes for a whole one.
+    return f"{head.rpartition(' ')[0] or head} […] {tail.partition(' ')[2] or tail}"
 
 
 def steps(numbers: Iterable[int], branch: str = "") -> str:
@@ -61,7 +66,7 @@ def steps(numbers: Iterable[int], branch: str = "") -> str:
 def place_of(risk: Risk) -> str:
     if risk.file:
         return f"{risk.file}:{risk.line}" if risk.line else risk.file
-    return "/".join(filter(None, (risk.subject.namespace, name_of(risk.subject))))
+    return _full_name_of(risk.subject)
 
 
 def unread(gaps: Iterable[Gap]) -> list[str]:
@@ -76,9 +81,15 @@ def unread(gaps: Iterable[Gap]) -> list[str]:
     return sentences
 
 
-def findings_left_out(excerpt: Excerpt) -> str:
-    causes = listed((f"{number} {cause}" for cause, number in excerpt.causes_left_out), 12)
-    return f"{count(excerpt.findings_left_out, 'more finding')}: {causes}"
+def left_out_by_cause(excerpt: Excerpt) -> list[tuple[str, str]]:
+    """How many findings of each cause are not shown, and whom the first of them hit."""
+    name = name_of if excerpt.report.target.namespace else _full_name_of
+    rows = []
+    for left_out in excerpt.causes_left_out:
+        names = [name(subject) for subject in left_out.examples[: 3 if left_out.number <= 3 else 1]]
+        more = ", …" if left_out.number > len(names) else ""
+        rows.append((f"{left_out.number} {left_out.cause}", ", ".join(names) + more))
+    return rows
 
 
 def patches_hint(fixes: Iterable[Fix]) -> str | None:

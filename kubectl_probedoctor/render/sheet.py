@@ -9,7 +9,7 @@ _COLOR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 # A command in backticks is one word, so that it can be pasted.
 _WORD = re.compile(r"(?:`kubectl [^`]*`|[^ ])+")
 _NARROWEST_TEXT = 20
-_WIDEST_LABEL = 28
+_WIDEST_LABEL = 32
 
 
 def columns_of(text: str) -> int:
@@ -54,7 +54,7 @@ class Sheet:
 
     def heading(self, title: str) -> None:
         self.gap()
-        self.paragraph(title, style="bold")
+        self.paragraph(title, hang="  ", style="bold")
 
     def paragraph(self, text: str, lead: str = "", hang: str | None = None, *, style: str = "", tag: str = "") -> None:
         """Wraps the text after `lead`, and after `hang` from its second line. The `tag` follows it in one piece."""
@@ -70,7 +70,7 @@ class Sheet:
 
     def labelled(self, rows: Sequence[tuple[str, str]], least: int = 0) -> int:
         """Texts in a column beside their labels. Returns the column at which they start."""
-        widest = min(_WIDEST_LABEL, self.width // 3)
+        widest = min(_WIDEST_LABEL, self.width * 2 // 5)
         room = max((least, *(size for label, _ in rows if (size := columns_of(label)) <= widest)))
         for label, text in rows:
             lead = f"  {self.paint(label, 'dim')}"

@@ -128,7 +128,7 @@ def test_no_field_shows_a_secret(format, command, leak):
 
 
 def test_a_secret_is_masked_before_the_text_is_clipped():
-    for padding in range(180, 215):
+    for padding in range(110, 145):
         link = Link("it crashes", (Evidence(f"{'x' * padding} db://app:{SECRET}@db {'y' * 400}", "log"),))
         assert SECRET[:3] not in show(report(findings=(finding(chain=(link,)),)))
 

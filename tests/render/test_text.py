@@ -28,7 +28,7 @@ def on_pod(name, **changes):
 @pytest.mark.parametrize("width", [80, 120])
 @pytest.mark.parametrize("command", ["pod", "node-skew", "node", "service", "rollout"])
 def test_the_first_five_lines_are_enough_to_act_on(command, width):
-    assert lines(report(command=command, nodes=(node(),)), width=width)[:6] == [
+    assert lines(report(command=command, nodes=(node(suspect=True),)), width=width)[:6] == [
         "✗ node-1 is starved of CPU: 12 new pods are booting on it at once  (likely)",
         "  impact  12 rollouts stuck for 5m; their old pods still serve",
         "  proof   48 of 63 restarts are on node-1",
@@ -155,9 +155,9 @@ def test_with_no_findings_each_verdict_has_its_own_mark():
 def test_the_node_table_stands_between_the_lead_and_the_tree():
     nodes = (node("node-2", 15), node(suspect=True))
     assert lines(report(command="node-skew", nodes=nodes))[6:12] == [
-        "  node    pods  new  failing  restarts  share            CPU requested  QoS",
-        "▶ node-1    15   12       12        48  ████████    76%   12500/15890m  1G 13B 1E",
-        "  node-2    15   12       12        15  ██          24%   12500/15890m  1G 13B 1E",
+        "  node    pods  new  failing  restarts  share          CPU requested  QoS",
+        "▶ node-1    15   12       12        48   76% ████████   12500/15890m  1G 13B 1E",
+        "  node-2    15   12       12        15   24% ██         12500/15890m  1G 13B 1E",
         "  ▶ suspect; QoS: G Guaranteed, B Burstable, E BestEffort",
         "",
         "pod/account-74669d98b6-x76d7 is not Ready: 4 restarts in 5m",
@@ -192,9 +192,9 @@ def test_a_storm_fits_two_screens_and_hides_no_cause():
     crashes = [on_pod(f"p{n}", cause="app-crash") for n in range(3000)]
     storm = (*crashes, *(on_pod(f"q{n}", cause="node-down", headline=f"node {n} is down") for n in range(50)))
     text = show(report(command="scan", findings=storm), width=80)
-    assert len(text.splitlines()) <= 100
+    assert len(text.splitlines()) <= 60
     assert "node 0 is down" in text
-    left_out = re.search(r"(\d+) more findings: (\d+) app-crash and (\d+) node-down", words(text))
+    left_out = re.search(r"(\d+) more findings (\d+) app-crash pod/p4, … (\d+) node-down pod/q4, …", words(text))
     total, *by_cause = map(int, left_out.groups())
     assert total == sum(by_cause) == len(storm) - text.count("kubectl x ")
 
@@ -245,7 +245,7 @@ def test_gaps_and_a_partial_read_always_show(format, command, findings):
 
 def test_kinds_that_a_file_lacks_take_one_line():
     gaps = tuple(Gap(kind, "absent") for kind in ("events", "nodes", "services"))
-    assert lines(report(gaps=gaps))[-2:] == ["could not read", "  events, nodes and services: absent"]
+    assert lines(report(gaps=gaps))[-2:] == ["", "could not read events, nodes and services: absent"]
 
 
 @pytest.mark.parametrize("command", ["pod", "scan", "lint"])
@@ -262,3 +262,26 @@ def test_a_rival_goes_by_its_label_if_it_has_one(format):
     text = show(report(findings=(finding(ruled_out=(rival,)),)), format)
     assert "probe settings alone" in text
     assert "liveness-kills-slow-start" not in text
+
+
+def test_node_skew_without_a_suspect_leads_with_that_whatever_else_fails():
+    text = show(report(command="node-skew", summary="no node is at fault", nodes=(node(),)))
+    assert text.startswith("✗ no node is at fault\n")
+    assert text.index("restarts  share") < text.index(finding().headline) < text.index(finding().command)
+
+
+def test_side_issues_get_no_tree():
+    elsewhere = replace(on_pod("b"), subjects=(subject("b", "node-2"),))
+    findings = (on_pod("a"), elsewhere, on_pod("c"), on_pod("d", active=False))
+    text = show(report(command="node-skew", nodes=(node(suspect=True),), findings=findings))
+    assert re.findall(r"^pod/(\w) is not Ready", text, re.M) == ["a", "c"]
+    assert re.findall(r"kubectl x (\w)", text) == ["b", "d"]
+
+
+def test_a_lone_fix_for_a_lone_link_needs_no_labels():
+    simple = finding(chain=finding().chain[:1], fixes=(Fix("raise the limit", breaks=(1,)),))
+    assert lines(report(findings=(simple,)))[-2:] == ["fixes", "  raise the limit"]
+
+
+def test_the_tree_points_to_its_causes_page():
+    assert "`kubectl probedoctor explain node-cpu-overpacked`" in show(report())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from html import escape
 
-_WIDTH, _LEFT, _RIGHT, _ROW = 960, 310, 880, 18
+_WIDTH, _LEFT, _RIGHT, _ROW = 960, 310, 860, 18
 _CHARACTER = 6.7
 _LONGEST_LABEL = 44
 _MOST_TICKS = 7

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
+from kubectl_probedoctor.model.prose import count
 from kubectl_probedoctor.model.report import Run, Subject
 from kubectl_probedoctor.model.times import format_duration, format_time
 from kubectl_probedoctor.render.document.blocks import Pictures
@@ -37,10 +38,10 @@ def _runs_by_node(pictures: Pictures) -> Iterator[tuple[str, str]]:
             for run in subject.runs:
                 _draw(chart, run, run.started_at.timestamp(), (run.finished_at or pictures.now).timestamp())
             if subject.restarts:
-                chart.remark(f"{subject.restarts}× restart")
+                chart.remark(count(subject.restarts, "restart"))
     pattern = "%H:%M:%S" if end - start < _DAY else "%m-%d %H:%M"
     title = "Runs and kills over time (UTC), by node"
-    caption = f"{title}. A status keeps only the current run and the one before it, so earlier runs are not drawn."
+    caption = f"{title}. A status keeps only the last two runs, so no earlier one is drawn."
     if pictures.of_how_many > len(pictures.subjects):
         caption += f" These are {len(pictures.subjects)} of {pictures.of_how_many:,}, by most restarts."
     yield caption, chart.svg(title, lambda tick: f"{_moment(tick):{pattern}}", _KEY)

@@ -64,7 +64,7 @@ def _contents(excerpt: Excerpt) -> Iterator[Block]:
     if rows:
         yield Grid(("finding", "what happened", "cause", "confidence"), rows)
     if excerpt.findings_left_out:
-        yield Paragraph(f"Left out: {phrases.findings_left_out(excerpt)}.")
+        yield Grid(("left out", "such as"), phrases.left_out_by_cause(excerpt))
 
 
 def _course(finding: Finding, subjects: int, report: Report, level: int) -> Iterator[Block]:

@@ -13,7 +13,8 @@ h1 { font-size: 1.55em; line-height: 1.25; }
 h2 { font-size: 1.2em; margin-top: 1.8em; padding-bottom: .25em; border-bottom: 1px solid var(--rule); }
 h3, h4 { font-size: 1em; margin: 1.5em 0 .5em; }
 code, pre, svg { font-family: ui-monospace, Menlo, Consolas, monospace; }
-code { font-size: .88em; padding: .1em .3em; border-radius: 4px; background: var(--tint); }
+code { display: inline-block; max-width: 100%; font-size: .88em; padding: 0 .3em; border-radius: 4px;
+  background: var(--tint); }
 pre { font-size: .85em; padding: 10px 14px; border-radius: 6px; background: var(--tint); overflow-x: auto; }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 4px 20px; }
 dt, th, cite, figcaption, ol ul { color: var(--soft); }

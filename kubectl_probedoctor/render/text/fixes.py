@@ -1,54 +1,69 @@
 """What to do, with the links that each fix breaks, and the patches that do it."""
 
+from collections.abc import Sequence
+
 from kubectl_probedoctor.model.prose import count
 from kubectl_probedoctor.model.report import Fix, Patch
 from kubectl_probedoctor.render import phrases
 from kubectl_probedoctor.render.sheet import Sheet, columns_of, wrapped
 from kubectl_probedoctor.render.text.tree import Branches
 
-_INDENT = len("  then    ")
 _MOST_COMMANDS = 3
 
 
 def write_fixes(sheet: Sheet, branches: Branches, show_fixes: bool) -> None:
-    fixes = [
-        (fix, phrases.steps(fix.breaks, letter))
+    # With one link there is no need to say which a fix breaks.
+    has_choice = sum(len(finding.chain) for _, finding in branches) > 1
+    rows = [
+        (fix, phrases.steps(fix.breaks, letter) if has_choice else "")
         for kind in phrases.WHEN
         for letter, finding in branches
         for fix in finding.fixes
         if fix.kind == kind
     ]
-    if not fixes:
+    if not rows:
         return
-    title = "breaks" if any(breaks for _, breaks in fixes) else ""
-    room = sheet.width - _INDENT - 2 - max(len(title), *(len(breaks) for _, breaks in fixes))
-    summaries = [wrapped(fix.summary, room) for fix, _ in fixes]
-    room = min(room, max(columns_of(line) for lines in summaries for line in lines))
-
-    sheet.gap()
-    sheet.line(sheet.paint("fixes", "bold") + " " * (_INDENT + room + 2 - len("fixes")) + sheet.paint(title, "dim"))
-    kind = None
-    for (fix, breaks), (first, *others) in zip(fixes, summaries, strict=True):
-        when = phrases.WHEN[fix.kind] if fix.kind != kind else ""
-        kind = fix.kind
-        label = sheet.paint(f"  {when}".ljust(_INDENT), "bold")
-        sheet.line(f"{label}{first}{' ' * (room - columns_of(first))}  {breaks}")
-        sheet.lines(others, _INDENT)
-        _write_commands(sheet, fix, show_fixes)
+    _write_list(sheet, rows, show_fixes)
     if show_fixes:
-        for fix, _ in fixes:
+        for fix, _ in rows:
             for patch in fix.patches:
                 _write_patch(sheet, fix, patch)
-    elif hint := phrases.patches_hint(fix for fix, _ in fixes):
+    elif hint := phrases.patches_hint(fix for fix, _ in rows):
         sheet.paragraph(hint, "  ", style="dim")
 
 
-def _write_commands(sheet: Sheet, fix: Fix, show_all: bool) -> None:
-    shown = fix.commands if show_all or len(fix.commands) <= _MOST_COMMANDS + 1 else fix.commands[:_MOST_COMMANDS]
+def _write_list(sheet: Sheet, rows: Sequence[tuple[Fix, str]], all_commands: bool) -> None:
+    # A "then" with no "now" before it would read as if something were missing.
+    has_now = rows[0][0].kind == "mitigate"
+    indent = len("  then    ") if has_now else 2
+    title = "breaks" if any(breaks for _, breaks in rows) else ""
+    room = sheet.width - indent - 2 - max(len(title), *(len(breaks) for _, breaks in rows))
+    summaries = [_hanging(fix.summary, room) for fix, _ in rows]
+    room = min(room, max(columns_of(line) for lines in summaries for line in lines))
+
+    sheet.gap()
+    sheet.line(sheet.paint("fixes", "bold") + " " * (indent + room + 2 - len("fixes")) + sheet.paint(title, "dim"))
+    kind = None
+    for (fix, breaks), (first, *others) in zip(rows, summaries, strict=True):
+        when = phrases.WHEN[fix.kind] if has_now and fix.kind != kind else ""
+        kind = fix.kind
+        label = sheet.paint(f"  {when}".ljust(indent), "bold")
+        sheet.line(f"{label}{first}{' ' * (room - columns_of(first))}  {breaks}")
+        sheet.lines(others, indent)
+        _write_commands(sheet, fix.commands, indent + 2, all_commands)
+
+
+def _hanging(summary: str, room: int) -> list[str]:
+    first, *others = wrapped(summary, room)
+    return [first, *(f"  {line}" for line in wrapped(" ".join(others), room - 2) if line)]
+
+
+def _write_commands(sheet: Sheet, commands: Sequence[str], indent: int, show_all: bool) -> None:
+    shown = commands if show_all or len(commands) <= _MOST_COMMANDS + 1 else commands[:_MOST_COMMANDS]
     for command in shown:
-        sheet.command(command, _INDENT + 2)
-    if hidden := len(fix.commands) - len(shown):
-        sheet.paragraph(f"and {count(hidden, 'more command')}, with `--fixes`", " " * (_INDENT + 2), style="dim")
+        sheet.command(command, indent)
+    if hidden := len(commands) - len(shown):
+        sheet.paragraph(f"and {count(hidden, 'more command')}, with `--fixes`", " " * indent, style="dim")
 
 
 def _write_patch(sheet: Sheet, fix: Fix, patch: Patch) -> None:

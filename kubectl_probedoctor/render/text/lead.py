@@ -8,6 +8,7 @@ from kubectl_probedoctor.render.sheet import Sheet
 
 STYLES = {"failing": "red", "recovered": "yellow", "healthy": "green", "starting": "cyan", "unknown": "yellow"}
 _LABEL = len("impact")
+_LONGEST_PROOF = 200
 
 
 def write_summary(sheet: Sheet, report: Report) -> None:
@@ -28,7 +29,7 @@ def write_headline(sheet: Sheet, finding: Finding, lead: str = "", hang: str | N
 def write_lead(sheet: Sheet, finding: Finding, more: Sequence[tuple[str, str]] = ()) -> None:
     sheet.gap()
     write_headline(sheet, finding)
-    rows = [("impact", phrases.clipped(finding.impact)), ("proof", phrases.clipped(finding.proof))]
+    rows = [("impact", phrases.clipped(finding.impact)), ("proof", phrases.clipped(finding.proof, _LONGEST_PROOF))]
     sheet.labelled([*rows, ("next", finding.next), *more], _LABEL)
 
 

@@ -20,18 +20,19 @@ def write_report(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
     if report.command == "lint":
         _write_lint(sheet, report)
     else:
-        if report.findings and report.command != "scan":
-            _write_trees(sheet, excerpt, show_fixes)
-        else:
-            _write_overview(sheet, excerpt, show_fixes)
-        if excerpt.findings_left_out:
-            sheet.gap()
-            hint = "`-o json` lists them all, and `--ignore CAUSE` mutes a cause"
-            sheet.paragraph(f"{phrases.findings_left_out(excerpt)}; {hint}", "+ ")
+        (_write_overview if _summary_is_the_answer(report) else _write_trees)(sheet, excerpt, show_fixes)
+        _write_left_out(sheet, excerpt)
         for table in report.tables:
             tables.write_table(sheet, table, whole=False)
         _write_risks(sheet, excerpt)
     _write_gaps(sheet, report)
+
+
+def _summary_is_the_answer(report: Report) -> bool:
+    """With no suspect, `node-skew` answers that no node is at fault, whatever else is failing."""
+    if report.command == "node-skew" and not any(node.suspect for node in report.nodes):
+        return True
+    return report.command == "scan" or not report.findings
 
 
 def _write_overview(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
@@ -42,8 +43,9 @@ def _write_overview(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
 
 def _write_trees(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
     report = excerpt.report
-    groups = _by_pod(report.findings)
-    for index, findings in enumerate(groups[:_MOST_TREES]):
+    first, *others = _by_pod(report.findings)
+    in_full = [first, *[findings for findings in others if _earns_a_tree(findings, report)][: _MOST_TREES - 1]]
+    for index, findings in enumerate(in_full):
         if index:
             sheet.gap()
             sheet.line(sheet.paint("─" * min(sheet.width, 80), "dim"))
@@ -57,7 +59,25 @@ def _write_trees(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
         tree.write_circumstances(sheet, branches)
         tree.write_ruled_out(sheet, branches)
         write_fixes(sheet, branches, show_fixes)
-    _write_briefs(sheet, [finding for findings in groups[_MOST_TREES:] for finding in findings], show_fixes)
+    _write_briefs(
+        sheet, [finding for findings in others if findings not in in_full for finding in findings], show_fixes
+    )
+
+
+def _earns_a_tree(findings: Sequence[Finding], report: Report) -> bool:
+    """A side issue would push the answer off the screen."""
+    suspects = {node.name for node in report.nodes if node.suspect}
+    return any(
+        finding.active and (not suspects or any(subject.node in suspects for subject in finding.subjects))
+        for finding in findings
+    )
+
+
+def _write_left_out(sheet: Sheet, excerpt: Excerpt) -> None:
+    if excerpt.findings_left_out:
+        sheet.heading(count(excerpt.findings_left_out, "more finding"))
+        sheet.labelled(phrases.left_out_by_cause(excerpt))
+        sheet.paragraph("`-o json` has them all; `--ignore CAUSE` mutes a cause", "  ", style="dim")
 
 
 def _write_briefs(sheet: Sheet, findings: Sequence[Finding], show_fixes: bool) -> None:
@@ -118,6 +138,10 @@ def _write_remedy(sheet: Sheet, risk: Risk, indent: int) -> None:
 
 def _write_gaps(sheet: Sheet, report: Report) -> None:
     sentences = phrases.unread(report.gaps)
+    if len(sentences) == 1 and not report.gaps[0].permission:
+        sheet.gap()
+        sheet.paragraph(f"could not read {sentences[0]}", hang="  ")
+        return
     if sentences:
         sheet.heading("could not read")
     for sentence in sentences[:_MOST_GAPS]:

@@ -1,6 +1,7 @@
 """Tables that fit the terminal without cutting a name."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from kubectl_probedoctor.model.prose import count
 from kubectl_probedoctor.model.report import Table
@@ -57,15 +58,19 @@ def _side_by_side(rows: _Rows, alignment: Sequence[str] | None) -> list[list[str
     from tabulate import tabulate
 
     # The header goes in as a row, since tabulate pads a real one. A version or a digest is not a number.
-    lines = tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=alignment).split("\n")
+    lines = tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=alignment, preserve_whitespace=True).split(
+        "\n"
+    )
     return [[line] for line in lines]
 
 
 def _names_apart(rows: _Rows, alignment: Sequence[str] | None) -> list[list[str]]:
-    """The first cell stands above the others."""
+    """The first cell stands above the others, once for the rows that share it."""
     (title, *columns), *body = ([*row] or [""] for row in rows)
     header, *figures = _side_by_side([[title, *columns], *(["", *row[1:]] for row in body)], alignment)
-    return [header, *([row[0], *lines] for row, lines in zip(body, figures, strict=False))]
+    names = [row[0] for row in body]
+    above = [[] if name == before else [name] for before, name in pairwise(["", *names])]
+    return [header, *(name + lines for name, lines in zip(above, figures, strict=True))]
 
 
 def _fits(sheet: Sheet, layout: list[list[str]]) -> bool:

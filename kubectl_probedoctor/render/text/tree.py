@@ -28,10 +28,10 @@ def write_tree(sheet: Sheet, branches: Branches) -> None:
 
 
 def write_circumstances(sheet: Sheet, branches: Branches) -> None:
-    notes = _merged([(letter, *note) for letter, f in branches for note in phrases.notes(f.notes)], branches)
-    if notes:
-        sheet.gap()
-        sheet.labelled(notes, least=6)
+    notes = [(letter, *note) for letter, finding in branches for note in phrases.notes(finding.notes)]
+    pages = [(letter, "more", f"`kubectl probedoctor explain {finding.cause}`") for letter, finding in branches]
+    sheet.gap()
+    sheet.labelled(_merged([*notes, *pages], branches), least=6)
     for letter, finding in branches:
         if finding.healed:
             sheet.heading(_lettered("why it healed", letter))

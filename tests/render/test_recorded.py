@@ -1,0 +1,54 @@
+"""What the real rules say of the recorded clusters, in every format."""
+
+import json
+import shlex
+
+import jsonschema
+import msgspec
+import pytest
+import yaml
+
+from kubectl_probedoctor.model.report import Report
+from kubectl_probedoctor.render.sheet import columns_of
+from tests.cli.running import plugin
+from tests.recordings import CASES, snapshot_path
+from tests.render import schema
+from tests.render.reports import show
+
+VALIDATOR = jsonschema.Draft202012Validator(json.loads(schema.PUBLISHED.read_text(encoding="utf-8")))
+RECORDINGS = sorted(path.parent.relative_to(CASES).as_posix() for path in CASES.glob("*/*/cases.json"))
+
+
+@pytest.fixture(scope="module", params=RECORDINGS)
+def outputs(request):
+    """The JSON of each of a recording's commands."""
+    cases = json.loads((CASES / request.param / "cases.json").read_text(encoding="utf-8"))
+    commands = dict.fromkeys(tuple(case["command"]) for case in cases)
+    return [plugin(*command, "--from", snapshot_path(request.param), "-o", "json").json for command in commands]
+
+
+def test_the_json_fits_the_published_schema(outputs):
+    assert outputs
+    for output in outputs:
+        VALIDATOR.validate(output)
+
+
+def test_each_command_of_a_patch_holds_its_body(outputs):
+    fixes = [fix for output in outputs for finding in output["findings"] for fix in finding["fixes"]]
+    for patch in (patch for fix in fixes for patch in fix["patches"]):
+        assert patch["body"] in [json.loads(word) for word in shlex.split(patch["command"]) if word[:1] in "{["]
+
+
+def test_every_format_gives_the_answer(outputs):
+    for output in outputs:
+        report = msgspec.convert(output, Report)
+        assert yaml.load(show(report, "yaml"), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) == output
+        answer = report.findings[0].cause if report.findings else report.verdict
+        assert all(answer in show(report, format) for format in ("oneline", "markdown", "html"))
+
+
+@pytest.mark.parametrize("width", [80, 120])
+def test_only_a_command_or_one_long_word_runs_over_the_width(outputs, width):
+    for output in outputs:
+        for line in show(msgspec.convert(output, Report), width=width, show_fixes=True).splitlines():
+            assert columns_of(line) <= width or "kubectl " in line or max(map(len, line.split())) > width / 2
