@@ -103,7 +103,8 @@ def test_a_dump(tmp_path, form, place):
     counter, _, _ = names(ask(source, Listing(Pod, "bakery")))
     assert ask(source, LogTail("bakery", "oven", "app", previous=False)) == OVEN_LOG
     assert ask(source, LogTail("bakery", counter, "web", previous=False)) == '{"msg": "listening"}\n'
-    assert ask(source, LogTail("bakery", "oven", "app", previous=True)).why == "not in the file"
+    assert ask(source, LogTail("bakery", "oven", "app", previous=True)) == OVEN_LOG  # It waits in back-off.
+    assert ask(source, LogTail("bakery", counter, "web", previous=True)).why == "not in the file"
     assert source.default_namespace == "bakery"
 
 

@@ -60,8 +60,16 @@ class _Snapshot:
 
     def _answer(self, need: Need) -> Reading:
         if isinstance(need, LogTail):
-            return self._logs.get(need, ABSENT)
+            return self._log(need)
         return self._list(need) if isinstance(need, Listing) else self._usage(need)
+
+    def _log(self, tail: LogTail) -> str | Unread:
+        pod = self._contents.collection.objects.get(Pod, {}).get((tail.namespace, tail.pod))
+        statuses = pod.statuses if isinstance(pod, Pod) else ()
+        # While a container waits, the kubelet gives its last run's log either way. A dump asks only without `previous`.
+        if tail not in self._logs and any(each.name == tail.container and each.state.waiting for each in statuses):
+            tail = replace(tail, previous=False)
+        return self._logs.get(tail, ABSENT)
 
     def _list(self, listing: Listing) -> Reading:
         objects = self._index.select(listing)

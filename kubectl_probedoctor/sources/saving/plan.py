@@ -1,7 +1,7 @@
 """What a snapshot reads: its scope, and all around it that a diagnosis of something in the scope would ask for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from typing import cast
 
@@ -13,10 +13,13 @@ from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.kinds import KINDS, WORKLOAD_KINDS
 from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.model.objects.workload import ControllerRevision
+from kubectl_probedoctor.model.question import Question
 from kubectl_probedoctor.sources.saving.recording import Recording
+from kubectl_probedoctor.sources.saving.rehearsal import rehearse
 
 MOST_LOGS = 500
 MOST_NODES_MEASURED = 100
+_MOST_PODS_REHEARSED = 20
 # Past these, one listing of the whole cluster is gentler than one for each.
 _MOST_NODES_ONE_BY_ONE = 50
 _MOST_NAMESPACES_ONE_BY_ONE = 3
@@ -48,17 +51,27 @@ def record_surroundings(recording: Recording, scope: Scope, *, with_logs: bool) 
     pods = _pods(recording, scope.pods)
     nodes = list(dict.fromkeys(pod.spec.node_name for pod in pods if pod.spec.node_name))
     _record_peers(recording, nodes)
-    on_node = group_by(_pods(recording, Listing(Pod)), lambda pod: pod.spec.node_name)
-    peers = [peer for node in nodes for peer in on_node[node]]
-    unseen = {peer.namespace for peer in peers} - {pod.namespace for pod in pods}
-    recording.list(_in_namespaces(_OF_PEERS, unseen))
+    peers = [peer for node in nodes for peer in _pods(recording, Listing(Pod, node=node))]
+    recording.list(_in_namespaces(_OF_PEERS, {peer.namespace for peer in peers} - {pod.namespace for pod in pods}))
+    decisive_nodes = rehearse(recording, _likely_questions(scope, pods, with_logs=with_logs))
 
-    tails = list(dict.fromkeys(_tails(pods) + _tails(peers)))
-    usage = [NodeUsage(node, frozenset(pod.namespace for pod in on_node[node])) for node in nodes]
-    recording.ask([*usage[:MOST_NODES_MEASURED], *(tails[:MOST_LOGS] if with_logs else ())])
-    for needs, most, what in ((usage, MOST_NODES_MEASURED, "nodes"), (tails if with_logs else [], MOST_LOGS, "logs")):
+    usage = [
+        NodeUsage(node, frozenset(pod.namespace for pod in recording.select(Listing(Pod, node=node))))
+        for node in dict.fromkeys(decisive_nodes + nodes)
+    ]
+    tails = list(dict.fromkeys([*recording.evidence, *_tails(pods), *_tails(peers)])) if with_logs else []
+    recording.ask(
+        [need for need in (*usage[:MOST_NODES_MEASURED], *tails[:MOST_LOGS]) if need not in recording.evidence]
+    )
+    for needs, most, what in ((usage, MOST_NODES_MEASURED, "nodes"), (tails, MOST_LOGS, "logs")):
         left_out = Unread("not in the file", f"a snapshot holds {most} {what} at most, of {len(needs):,} here")
-        recording.evidence.update(dict.fromkeys(needs[most:], left_out))
+        recording.evidence = dict.fromkeys(needs[most:], left_out) | recording.evidence
+
+
+def _likely_questions(scope: Scope, pods: Sequence[Pod], *, with_logs: bool) -> list[Question]:
+    scan = Question(command="scan", namespace=scope.namespace, labels=scope.labels, with_logs=with_logs)
+    samples = _troubled_in_turns(pods)[:_MOST_PODS_REHEARSED] if scope.namespace or scope.labels else []
+    return [scan, *(replace(scan, command="pod", namespace=pod.namespace, name=pod.name, labels="") for pod in samples)]
 
 
 def _record_peers(recording: Recording, nodes: Sequence[str]) -> None:
@@ -76,13 +89,16 @@ def _in_namespaces(kinds: Sequence[type[KubeObject]], namespaces: set[str]) -> l
 
 def _pods(recording: Recording, listing: Listing) -> list[Pod]:
     """The worst first, since the limits cut off the end."""
-    pods = cast(Sequence[Pod], recording.index().select(listing))
+    pods = cast(Sequence[Pod], recording.select(listing))
     return sorted(pods, key=lambda pod: (pod.is_ready or pod.status.phase == "Succeeded", -pod.restarts))
 
 
 def _tails(pods: Sequence[Pod]) -> list[LogTail]:
+    return [tail for pod in _troubled_in_turns(pods) for tail in tails_worth_reading(pod)]
+
+
+def _troubled_in_turns(pods: Sequence[Pod]) -> list[Pod]:
     """A pod of each workload before the second of any."""
-    troubled = (pod for pod in pods if tails_worth_reading(pod))
+    troubled = (pod for pod in pods if tails_worth_reading(pod) or not (pod.is_ready or pod.is_finished))
     siblings = group_by(troubled, lambda pod: (pod.namespace, (pod.controller or pod).name))
-    in_turns = filter(None, chain.from_iterable(zip_longest(*siblings.values())))
-    return [tail for pod in in_turns for tail in tails_worth_reading(pod)]
+    return list(filter(None, chain.from_iterable(zip_longest(*siblings.values()))))

@@ -37,6 +37,7 @@ class Recording:
         """Logs and usage."""
         self._coverage = Coverage()
         self._masker = Masker()
+        self._index = Index(self.objects)
 
     def list(self, listings: Iterable[Listing]) -> None:
         """Reads those that have not been read yet, side by side."""
@@ -45,6 +46,7 @@ class Recording:
             gap = reading if isinstance(reading, Unread) else self._keep(listing.kind, reading)
             self.listings[listing] = gap
             self._coverage.add(listing, gap)
+            self._index = Index(self.objects)
 
     def ask(self, needs: Sequence[Need]) -> None:
         if needs:
@@ -53,8 +55,8 @@ class Recording:
     def gap(self, listing: Listing) -> Unread | None:
         return self._coverage.gap(listing)
 
-    def index(self) -> Index:
-        return Index(self.objects)
+    def select(self, listing: Listing) -> Sequence[KubeObject]:
+        return self._index.select(listing)
 
     def _keep(self, kind: type[KubeObject], bodies: Sequence[bytes]) -> Unread | None:
         gap = None

@@ -69,8 +69,8 @@ def save_snapshot(
 
 
 def _require_something(recording: Recording, scope: Scope) -> None:
-    namespaces_known = recording.gap(Listing(Namespace)) is None
-    if scope.namespace and namespaces_known and ("", scope.namespace) not in recording.objects[Namespace]:
+    named = Listing(Namespace, name=scope.namespace or "")
+    if scope.namespace and not (recording.objects[Pod] or recording.gap(named) or recording.select(named)):
         raise NotFound(f"there is no namespace `{scope.namespace}`, so nothing was saved")
     if all(recording.listings.values()) and (gap := recording.gap(scope.pods)):
         raise CannotRun(f"nothing could be read, so nothing was saved: {gap.detail or gap.why}")
