@@ -103,9 +103,16 @@ def test_a_dump(tmp_path, form, place):
     counter, _, _ = names(ask(source, Listing(Pod, "bakery")))
     assert ask(source, LogTail("bakery", "oven", "app", previous=False)) == OVEN_LOG
     assert ask(source, LogTail("bakery", counter, "web", previous=False)) == '{"msg": "listening"}\n'
-    assert ask(source, LogTail("bakery", "oven", "app", previous=True)) == OVEN_LOG  # It waits in back-off.
     assert ask(source, LogTail("bakery", counter, "web", previous=True)).why == "not in the file"
     assert source.default_namespace == "bakery"
+
+
+def test_a_dump_has_the_previous_log_only_of_a_container_in_back_off():
+    # The first was taken just after a crash, and the second once the kubelet had set the container waiting.
+    just_ended, waiting = (opened(packed(dump_files(form))) for form in ("json", "yaml"))
+    previous = LogTail("bakery", "oven", "app", previous=True)
+    assert ask(just_ended, previous).why == "not in the file"
+    assert ask(waiting, previous) == OVEN_LOG
 
 
 def test_a_dump_whose_log_ends_without_a_newline_or_failed():
