@@ -101,5 +101,5 @@ def dispatch(words: Sequence[str], terminal: Terminal) -> int:
     if foreign := [flag for flag, _ in line.flags if flag not in taken]:
         raise BadUsage(f"`{command.name}` does not take {foreign[0]}; see `{PROGRAM} {command.name} --help`")
     if line.unfinished:
-        raise BadUsage(f"{line.unfinished} needs a value")
+        raise BadUsage(f"a value is missing after {line.unfinished}")
     return command.run([*line.flag_arguments, "--", *line.names[1:]], terminal)

@@ -22,7 +22,7 @@ def open_source(terminal: Terminal, reading: Reading, from_path: str | None) -> 
     if from_path is None:
         return open_cluster(terminal, reading, timeout)
     if given := given_flags(reading.connection):
-        raise BadUsage(f"--from reads a file and no cluster, so {listed(given)} cannot apply")
+        raise BadUsage(f"--from reads a file and no cluster, so it cannot take {listed(given)}")
     if not from_path:
         raise BadUsage("--from needs a path, or - for standard input")
     from kubectl_probedoctor.sources.files.snapshot import open_snapshot

@@ -59,7 +59,7 @@ def test_snapshot_says_what_it_saved_and_overwrites_only_if_forced(cluster, tmp_
     cluster("recorded/overpack").forbidden = ["nodes"]
     words = ("snapshot", tmp_path / "saved.tar.gz", "--no-logs")
     outcome = plugin(*words)
-    assert outcome.code == 0
+    assert (outcome.code, outcome.err) == (0, "")
     assert "35 pods" in outcome.out
     assert "without nodes: forbidden" in outcome.out
     assert "--force" in plugin(*words).refusal

@@ -66,7 +66,7 @@ def demo(terminal: Terminal, showing: Showing, fixes: Fixes = False) -> int:
     from kubectl_probedoctor.sources.source import gather
 
     check_format(showing)
-    question = Question(command="node-skew", namespace="backend")
+    question = Question(command="node-skew", namespace=None)
     with resources.files("kubectl_probedoctor").joinpath("data/overpack.tar.gz").open("rb") as recording:
         facts = gather(open_snapshot("-", recording), partial(needs, question))  # type: ignore[arg-type]
     show(terminal, answer(question, replace(facts, origin=_DEMO_ORIGIN)), showing, fixes=fixes)
