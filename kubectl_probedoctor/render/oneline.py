@@ -7,10 +7,10 @@ from kubectl_probedoctor.render.excerpt import Excerpt
 
 def as_oneline(excerpt: Excerpt) -> str:
     report = excerpt.report
-    parts = [phrases.clipped(report.summary)]
+    parts = [phrases.clipped(report.summary)] if phrases.summary_is_the_answer(report) else []
     if report.findings:
         first = report.findings[0]
-        parts = [
+        parts += [
             f"{phrases.clipped(first.headline)} ({first.cause}, {phrases.standing(first)})",
             f"impact: {phrases.clipped(first.impact)}",
             f"next: {first.next}",

@@ -21,6 +21,13 @@ def standing(finding: Finding) -> str:
     return finding.confidence if finding.active else f"past, {finding.confidence}"
 
 
+def summary_is_the_answer(report: Report) -> bool:
+    """Or else the first finding is. With no suspect, `node-skew` answers that, whatever else is failing."""
+    if report.command == "node-skew" and not any(node.suspect for node in report.nodes):
+        return True
+    return report.command == "scan" or not report.findings
+
+
 def origin(report: Report) -> str:
     parts = (
         report.source,
@@ -97,8 +104,15 @@ def patches_hint(fixes: Iterable[Fix]) -> str | None:
     return f"`--fixes` prints {'the patch' if patches == 1 else f'the {patches} patches'}" if patches else None
 
 
-def patch_title(fix: Fix, patch: Patch) -> str:
-    return f"patch {name_of(patch.target)}: {fix.summary}"
+def alike_patches(fix: Fix) -> list[tuple[str, list[Patch]]]:
+    """Under a title, the patches that differ only in their target, so that their body is shown once."""
+    groups: dict[str, list[Patch]] = {}
+    for patch in fix.patches:
+        groups.setdefault(repr((patch.type, patch.body, about_patch(patch))), []).append(patch)
+    return [
+        (f"patch {listed((name_of(patch.target) for patch in patches), 1)}: {fix.summary}", patches)
+        for patches in groups.values()
+    ]
 
 
 def about_patch(patch: Patch) -> list[tuple[str, str]]:

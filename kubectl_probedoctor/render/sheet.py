@@ -68,8 +68,8 @@ class Sheet:
         for index, line in enumerate(lines):
             self.line((hang if index else lead) + line)
 
-    def labelled(self, rows: Sequence[tuple[str, str]], least: int = 0) -> int:
-        """Texts in a column beside their labels. Returns the column at which they start."""
+    def labelled(self, rows: Sequence[tuple[str, str]], least: int = 0) -> None:
+        """Texts in a column beside their labels, which take at least this much room."""
         widest = min(_WIDEST_LABEL, self.width * 2 // 5)
         room = max((least, *(size for label, _ in rows if (size := columns_of(label)) <= widest)))
         for label, text in rows:
@@ -78,7 +78,6 @@ class Sheet:
                 self.line(lead)
                 lead = ""
             self.paragraph(text, lead + " " * (room + 4 - columns_of(lead)))
-        return room + 4
 
     def command(self, command: str, indent: int) -> None:
         """Never wrapped, and with no prompt before it, so that the line can be pasted."""

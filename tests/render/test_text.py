@@ -285,3 +285,21 @@ def test_a_lone_fix_for_a_lone_link_needs_no_labels():
 
 def test_the_tree_points_to_its_causes_page():
     assert "`kubectl probedoctor explain node-cpu-overpacked`" in show(report())
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "html"])
+def test_patches_that_differ_only_in_their_target_share_their_yaml(format):
+    alike = tuple(patch(command=f"kubectl patch {name}") for name in "abc")
+    managed = patch(command="kubectl patch d", managed_by="Helm release d")
+    fix = Fix("add it", patches=(*alike, managed))
+    text = show(report(findings=(finding(fixes=(fix,)),)), format, show_fixes=True)
+    assert re.findall(r"startupProbe:|kubectl patch \w|Helm", text) == [
+        *("startupProbe:", "kubectl patch a", "kubectl patch b", "kubectl patch c"),
+        *("Helm", "startupProbe:", "kubectl patch d"),
+    ]
+
+
+@pytest.mark.parametrize("format", ["oneline", "markdown"])
+def test_other_formats_also_lead_with_no_node_being_at_fault(format):
+    first = lines(report(command="node-skew", summary="no node is at fault", nodes=(node(),)), format)[0]
+    assert first.split(maxsplit=1)[1].startswith("no node is at fault")

@@ -28,8 +28,8 @@ def retrospective(excerpt: Excerpt, show_fixes: bool) -> Iterator[Block]:
     """Starts with the title."""
     report = excerpt.report
     findings = list(zip(report.findings, excerpt.subject_counts, strict=True))
-    alone = len(findings) == 1
-    yield Heading(1, clipped(report.findings[0].headline if alone else report.summary))
+    alone = len(findings) == 1 and not phrases.summary_is_the_answer(report)
+    yield Heading(1, clipped(report.summary if phrases.summary_is_the_answer(report) else report.findings[0].headline))
     yield _about(report)
     if alone:
         yield from _course(*findings[0], report, level=2)
@@ -144,13 +144,13 @@ def _fixes(fixes: Sequence[Fix], show_fixes: bool, level: int) -> Iterator[Block
     yield Grid(("when", "fix", "breaks link"), rows)
     for fix in fixes:
         if fix.commands:
-            yield Paragraph(f"To {fix.summary}:")
+            yield Paragraph(f"{phrases.WHEN[fix.kind].capitalize()}: {fix.summary}")
             yield Code("sh", "\n".join(fix.commands))
-        for patch in fix.patches if show_fixes else ():
-            yield Heading(level, phrases.patch_title(fix, patch))
-            yield Facts(phrases.about_patch(patch))
-            yield Code("yaml", as_yaml(patch.body))
-            yield Code("sh", patch.command)
+        for title, patches in phrases.alike_patches(fix) if show_fixes else ():
+            yield Heading(level, title)
+            yield Facts(phrases.about_patch(patches[0]))
+            yield Code("yaml", as_yaml(patches[0].body))
+            yield Code("sh", "\n".join(patch.command for patch in patches))
     if not show_fixes and (hint := phrases.patches_hint(fixes)):
         yield Paragraph(hint)
 

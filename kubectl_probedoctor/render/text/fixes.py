@@ -26,8 +26,8 @@ def write_fixes(sheet: Sheet, branches: Branches, show_fixes: bool) -> None:
     _write_list(sheet, rows, show_fixes)
     if show_fixes:
         for fix, _ in rows:
-            for patch in fix.patches:
-                _write_patch(sheet, fix, patch)
+            for title, patches in phrases.alike_patches(fix):
+                _write_patches(sheet, title, patches)
     elif hint := phrases.patches_hint(fix for fix, _ in rows):
         sheet.paragraph(hint, "  ", style="dim")
 
@@ -66,12 +66,13 @@ def _write_commands(sheet: Sheet, commands: Sequence[str], indent: int, show_all
         sheet.paragraph(f"and {count(hidden, 'more command')}, with `--fixes`", " " * indent, style="dim")
 
 
-def _write_patch(sheet: Sheet, fix: Fix, patch: Patch) -> None:
+def _write_patches(sheet: Sheet, title: str, patches: Sequence[Patch]) -> None:
     from kubectl_probedoctor.render.data import as_yaml
 
-    sheet.heading(phrases.patch_title(fix, patch))
-    sheet.labelled(phrases.about_patch(patch))
+    sheet.heading(title)
+    sheet.labelled(phrases.about_patch(patches[0]))
     sheet.gap()
-    sheet.lines(as_yaml(patch.body).split("\n"), 4)
+    sheet.lines(as_yaml(patches[0].body).split("\n"), 4)
     sheet.gap()
-    sheet.command(patch.command, 2)
+    for patch in patches:
+        sheet.command(patch.command, 2)

@@ -20,19 +20,12 @@ def write_report(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
     if report.command == "lint":
         _write_lint(sheet, report)
     else:
-        (_write_overview if _summary_is_the_answer(report) else _write_trees)(sheet, excerpt, show_fixes)
+        (_write_overview if phrases.summary_is_the_answer(report) else _write_trees)(sheet, excerpt, show_fixes)
         _write_left_out(sheet, excerpt)
         for table in report.tables:
             tables.write_table(sheet, table, whole=False)
         _write_risks(sheet, excerpt)
     _write_gaps(sheet, report)
-
-
-def _summary_is_the_answer(report: Report) -> bool:
-    """With no suspect, `node-skew` answers that no node is at fault, whatever else is failing."""
-    if report.command == "node-skew" and not any(node.suspect for node in report.nodes):
-        return True
-    return report.command == "scan" or not report.findings
 
 
 def _write_overview(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
@@ -51,8 +44,9 @@ def _write_trees(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
             sheet.line(sheet.paint("─" * min(sheet.width, 80), "dim"))
             lead.write_lead(sheet, findings[0])
         else:
-            more = [*phrases.provenance(report), *_the_others(excerpt), *phrases.notes(report.notes)]
-            lead.write_lead(sheet, findings[0], more)
+            lead.write_lead(sheet, findings[0], [*phrases.provenance(report), *_the_others(excerpt)])
+            sheet.gap()
+            sheet.labelled(phrases.notes(report.notes))
             tables.write_nodes(sheet, excerpt)
         branches = tree.as_branches(findings)
         tree.write_tree(sheet, branches)
