@@ -1,9 +1,12 @@
 """A probe that could never pass, because it asks the wrong thing. The causes of that family share this shape."""
 
 from kubectl_probedoctor.diagnosis.answers import Check, Remedy, Supported, link
+from kubectl_probedoctor.model.probe_failures import MISAIMED
 from kubectl_probedoctor.model.report import Confidence, Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory, Trouble
 from kubectl_probedoctor.model.story.probing import Probing
+
+_TIME_TO_DEPLOY = 45
 
 
 def never_passed(container: ContainerStory) -> Probing | None:
@@ -16,9 +19,10 @@ def never_passed(container: ContainerStory) -> Probing | None:
 
 
 def has_had_its_chance(container: ContainerStory, probing: Probing) -> bool:
-    """A server may answer 404 or 401 while it deploys its app, so a young one is judged only if it says it is up."""
-    has_failed_enough = (container.age or 0) > probing.window.latest
-    return container.is_overdue or (bool(container.listening) and has_failed_enough)
+    """A server may answer 404 or 401 while it deploys its app, so a young one is judged only if it is up."""
+    age = container.age or 0
+    is_up = bool(container.listening) or (probing.outcome in MISAIMED and age > _TIME_TO_DEPLOY)
+    return container.is_overdue or (is_up and age > probing.window.latest)
 
 
 def misaimed(

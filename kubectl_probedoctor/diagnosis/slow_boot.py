@@ -5,7 +5,9 @@ from kubectl_probedoctor.diagnosis.answers import Answer, Check, Refuted, Remedy
 from kubectl_probedoctor.model.boots import observed_boot
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.probes import describe_timing
+from kubectl_probedoctor.model.quantities import format_cpu
 from kubectl_probedoctor.model.report import Evidence
+from kubectl_probedoctor.model.resources import limit
 from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.probing import Probing
 from kubectl_probedoctor.model.times import format_duration
@@ -24,10 +26,17 @@ def killed_while_booting(container: ContainerStory, probing: Probing) -> Answer:
     last_line = container.log.quote(container.log.lines[-1]) if container.log and container.log.lines else None
     has_port = probing.port is None or any(port.container_port == probing.port for port in container.spec.ports)
     fits = probing.outcome is Outcome.REFUSED and probing.kill is not None and probing.kill.event is not None
+    unmeasured_limit = limit(container.resources, "cpu") if not (container.use and container.use.millicores) else 0
+    may_be_throttled = 0 < unmeasured_limit < 1
+    check = Check(f"give it more time once: if {probing.target} still never passes, it is no slow boot")
+    if may_be_throttled:
+        check = Check(
+            f"diagnose again while it boots: usage at its {format_cpu(unmeasured_limit)} limit would mean throttling"
+        )
     before = "it listens" if probing.outcome is Outcome.REFUSED else "it has passed once"
     return Supported(
         f"the {probing.kind} probe kills `{container.name}` before it has started",
-        "likely" if fits and (boot or (has_port and container.log)) else "possible",
+        "likely" if fits and not may_be_throttled and (boot or (has_port and container.log)) else "possible",
         (
             link(
                 f"{probing.kind} kills it before {before}",
@@ -39,7 +48,7 @@ def killed_while_booting(container: ContainerStory, probing: Probing) -> Answer:
             ),
         ),
         (_more_time(container, probing, boot),),
-        None if boot else Check(f"give it more time once: if {probing.target} still never passes, it is no slow boot"),
+        None if boot and not may_be_throttled else check,
         proof=_proof(container, probing),
         culprit=f"{probing.kind} {describe_timing(probing.probe)}",
         starvable=True,

@@ -12,7 +12,9 @@ _UNREACHABLE = re.compile(
     r"|no such host|UnknownHost|unknown (\w+ )?(server )?host|name or service not known|failure in name resolution"
     r"|name does not resolve|bad address '|(could not|can't|cannot|failed to|unable to) (resolve|translate) (host|')"
     r"|no route to host|(host|network) is unreachable|i/o timeout|connect(ion)? (attempt )?timed? ?out"
-    r"|(could not|couldn't|can't|cannot|failed to|unable to|not possible to) (connect|reach)|communications link failure"
+    r"|(could not|couldn't|can't|cannot|failed to|unable to|not possible to) (connect|reach)|connect call failed"
+    r"|communications link failure|failed to (open TCP|establish a new) connection|error connecting to|OpenTimeout"
+    r"|ConnectionRefused|ConnectException|ConnectTimeout|getaddrinfo|dial tcp\b.*(deadline|timeout|misbehaving)"
     r"|no servers? (is |are )?(available|reachable)|no reachable servers|NoBrokersAvailable",
     re.I,
 )
@@ -29,6 +31,7 @@ _ADDRESSES = tuple(
         rf"\blookup {_HOST}",
         rf"""(?:\bhost(?: ?name)?[ =:]+|server (?:at|on) )["']{_HOST}["'](?:.{{0,60}}?\bport[ =]{_PORT})?""",
         rf"(?:ENOTFOUND|EAI_AGAIN|UnknownHostException:|resolve host:|bad address|resolve) '?{_HOST}(?::{_PORT})?",
+        rf"""\(["']{_HOST}["'], {_PORT}""",
         rf"://(?:[^/@\s]{{1,200}}@)?{_HOST}:{_PORT}",
         rf"(?<![\w.-]){_HOST}(?:/[\d.]{{7,15}})?(?::|\"?,? port[ =]){_PORT}(?![:.]\d)",
         rf"://(?:[^/@\s]{{1,200}}@)?{_HOST}",

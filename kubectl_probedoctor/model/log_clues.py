@@ -16,17 +16,20 @@ _NOT_THE_APP = re.compile(
     r"metrics|prometheus|pprof|debug(ger|ging)|dt_socket|jmx|\b(fail\w*|error|cannot|unable|not|will)\b", re.I
 )
 _BOUND_ADDRESS = re.compile(
-    r"(?P<host>\[[0-9a-f:]*\]|::1?|\d{1,3}(?:\.\d{1,3}){3}|localhost|(?<![\w:]))\"?(?::|,? \(?port )(?P<port>\d{2,5})\b(?![:.]\d)"
+    r"(?P<host>\[[0-9a-f:]*\]|::1?|\d{1,3}(?:\.\d{1,3}){3}|localhost|(?<![\w:]))"
+    r"\"?(?::|,? \(?port )(?P<port>\d{2,5})\b(?![:.]\d)"
     r"|\bports?(?:\(s\))?\"?[ :=]+\"?(?P<bare>\d{2,5})\b|\bon (?P<after_on>\d{2,5})\b(?![:.-]\d| \w)",
     re.I,
 )
 _FRAME = re.compile(
-    r"\s|[}\])]|at \S|from \S+:\d|goroutine \d|\.\.\. \d+ (more|common)|Node\.js v\d|npm (ERR!|error)|[\w./*()-]+\(.*\)$"
+    r"\s|[}\])]|at \S|from \S+:\d|goroutine \d|\.\.\. \d+ (more|common)|Node\.js v\d"
+    r"|npm (ERR!|error)|[\w./*()-]+\(.*\)$"
     r"|created by |exit status \d|\(Background on this error|note: run with|-{3,}|\d+: 0x|Is the server running"
 )
 _FAREWELL = re.compile(
     r"\b(exit(ing|ed)?|giving up|gave up|abort(ing|ed)|shut(ting)? ?down|stopp(ing|ed)|terminat(ing|ed)|bye|retrying"
-    r"|sig(term|int)|(failed|unable) to (start|boot)|(startup|start-up|run|boot) failed|(retries|attempts) (exhausted|exceeded))\b",
+    r"|sig(term|int)|(failed|unable) to (start|boot)"
+    r"|(startup|start-up|run|boot) failed|(retries|attempts) (exhausted|exceeded))\b",
     re.I,
 )
 _ERROR = re.compile(

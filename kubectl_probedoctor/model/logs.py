@@ -1,7 +1,7 @@
 """The tail of one run's log, and which tails are worth asking for."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from kubectl_probedoctor.model.needs import LogTail
@@ -31,8 +31,13 @@ class Log:
         return Evidence(f'log: "{line.text.strip()}"', self.source)
 
 
+def is_missing(text: str) -> bool:
+    """The kubelet answers 200 for a log that it has removed, with an apology in its place."""
+    return text.startswith(_NO_LOG)
+
+
 def parse_log(text: str | None, source: str, started_at: datetime | None) -> Log | None:
-    if text is None or text.startswith(_NO_LOG):
+    if text is None or is_missing(text):
         return None
     lines = (_parse_line(raw, started_at) for raw in text.splitlines()[-_MOST_LINES:])
     return Log(source, tuple(line for line in lines if line.text.strip()))
@@ -65,5 +70,10 @@ def tails_worth_reading(pod: Pod) -> list[LogTail]:
         ended = status.state.terminated
         if ended and ended.reason == "Completed" and not status.restart_count and pod.status.phase != "Failed":
             continue
-        tails += [tail_of_ended_run(pod, status), None if status.ready else tail_of_current_run(pod, status)]
-    return [tail for tail in tails if tail]
+        if ended_run := tail_of_ended_run(pod, status):
+            # The run may have ended again by the time it is asked for, and then has the other name.
+            is_looping = not status.ready or status.restart_count > 1
+            tails += [ended_run, *([replace(ended_run, previous=not ended_run.previous)] if is_looping else [])]
+        elif not status.ready and (current_run := tail_of_current_run(pod, status)):
+            tails.append(current_run)
+    return tails

@@ -72,7 +72,7 @@ def qos_note(story: PodStory) -> Note:
     if qos == "Guaranteed":
         return Note(
             "QoS",
-            f"Guaranteed: requests equal limits ({asked}); CPU weight {cpu_shares(cores)}, OOM score −997, evicted last",
+            f"Guaranteed: limits equal requests ({asked}); CPU weight {cpu_shares(cores)}, last to be OOM-killed",
         )
     capacity = parse_quantity(node.status.capacity.get("memory")) if node else None
     score = f", OOM score {min(max(1000 - int(1000 * memory / capacity), 3), 999)}" if capacity else ""

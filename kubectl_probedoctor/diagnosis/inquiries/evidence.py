@@ -60,9 +60,8 @@ def logs_and_usage(stories: Stories, troubled: Sequence[Pod], *, with_logs: bool
         if container.tail and len(samples) < MOST_LOGS:
             samples.setdefault(likeness(container), container)
     room = MOST_LOGS - sum(isinstance(need, LogTail) for need in stories.facts.readings)
-    yield from [each.tail for each in samples.values() if each.tail and each.tail not in stories.facts.readings][
-        : max(room, 0)
-    ]
+    tails = (each.other_tail or each.tail for each in samples.values())
+    yield from [tail for tail in tails if tail and tail not in stories.facts.readings][: max(room, 0)]
     if depth < 2:
         yield from _dependencies(stories, samples.values(), depth)
 
@@ -117,7 +116,8 @@ def about_service(stories: Stories, service: Service, *, with_logs: bool, depth:
     yield selected
     pods = stories.labelled_pods.selected_by(service)
     if stories.facts.has_asked(selected) and not any(not pod.is_finished and not pod.is_deleted for pod in pods):
-        yield from (Listing(kind, service.namespace) for kind in (Pod, ReplicaSet, Event, *LONG_RUNNING_KINDS))
+        yield from (Listing(kind, service.namespace) for kind in (Pod, ReplicaSet, Event))
+        yield from (Listing(kind, service.namespace) for kind in LONG_RUNNING_KINDS)
     yield from about_pods(stories, pods, with_logs=with_logs, depth=depth)
 
 

@@ -72,16 +72,12 @@ class NodeInquiry(Inquiry):
         if host.pods_are_known:
             used = f", {format_cpu(host.cores_used)} in use" if host.cores_used is not None else ""
             cpu = f"CPU {format_cpu(host.requested('cpu'))} of {format_cpu(host.allocatable('cpu'))}{used}"
-            yield Note(
-                "requests",
-                f"{cpu}; memory {format_memory(host.requested('memory'))} of {format_memory(host.allocatable('memory'))}",
-            )
+            memory = f"memory {format_memory(host.requested('memory'))} of {format_memory(host.allocatable('memory'))}"
+            yield Note("requests", f"{cpu}; {memory}")
         if unrelated:
+            pods = count(len({id(each.subject) for each in unrelated}), "pod")
             causes = listed(sorted({each.cause for each in unrelated}))
-            yield Note(
-                "other",
-                f"{count(len({id(each.subject) for each in unrelated}), 'pod')} failing here for other reasons: {causes}",
-            )
+            yield Note("other", f"{pods} failing here for other reasons: {causes}")
 
     @cached_property
     def _listing(self) -> Listing:

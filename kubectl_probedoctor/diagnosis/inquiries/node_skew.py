@@ -16,6 +16,8 @@ from kubectl_probedoctor.model.report import Finding, NodeRow
 from kubectl_probedoctor.model.resources import qos_class
 from kubectl_probedoctor.model.story.node import NodeStory
 
+_WORTH_A_MENTION = 0.05
+
 
 class SkewInquiry(Survey):
     def outcome(self) -> Outcome:
@@ -25,12 +27,12 @@ class SkewInquiry(Survey):
         listing = Listing(Pod, self.namespace, labels=self.question.labels)
         unread = self.facts.unread(listing)
         is_all_the_file_has = unread is not None and unread.why == "not in the file" and bool(self.pods)
-        placed = sum(row.pods for row in rows)
+        placed = f"{count(sum(row.pods for row in rows), 'pod')} on {count(len(rows), 'node')}"
         return Outcome(
             target=self.target,
             scope=self.scope,
             diagnoses=[each for each in self.in_pods if each.story and each.story.node_name],
-            all_well=f"no node is at fault: none of {count(placed, 'pod')} on {count(len(rows), 'node')} is failing, in {self.scope}",
+            all_well=f"no node is at fault: none of {placed} is failing, in {self.scope}",
             unknown="" if is_all_the_file_has else self.why_unread(listing),
             conclusion=self._conclusion(rows),
             notes=self.scope_notes,
@@ -46,6 +48,8 @@ class SkewInquiry(Survey):
             return f"it is the node: {listed(troubled)} {agree(len(troubled), 'is', 'are')} at fault"
         if sum(bool(row.pods) for row in rows) < 2:
             return "no node can be blamed: all pods are on one node, so there is nothing to compare it with"
+        if hinted := [row for row in rows if row.failing_pods > 1 and (row.p_value or 1) <= _WORTH_A_MENTION]:
+            return f"no node can be blamed yet: {hinted[0].name} stands out, but with so few pods chance could do that"
         return "it is not the node: pods fail no more on any node than like pods do on the others"
 
     def _rows(self) -> Iterator[NodeRow]:

@@ -1,4 +1,4 @@
-"""`pod`: why does it restart, or stay unready? The name is a pod's, else a workload's, else that of a pod that is gone."""
+"""`pod`: why does it restart, or stay unready? The name is a pod's, else a workload's, else a gone pod's."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -20,7 +20,7 @@ from kubectl_probedoctor.model.objects.base import KubeObject
 from kubectl_probedoctor.model.objects.cluster import Node
 from kubectl_probedoctor.model.objects.kinds import WORKLOAD_KINDS, kind_named
 from kubectl_probedoctor.model.objects.pod import Pod
-from kubectl_probedoctor.model.objects.workload import Workload
+from kubectl_probedoctor.model.objects.workload import Job, ReplicaSet, Workload
 from kubectl_probedoctor.model.prose import listed
 from kubectl_probedoctor.model.report import Target
 from kubectl_probedoctor.model.selectors import matches, parse_selector
@@ -42,7 +42,11 @@ class PodInquiry(Inquiry):
         if self._family:
             yield from about_workload(self.stories, self._family, with_logs=question.with_logs)
         elif all(map(self.facts.has_asked, self._workload_listings)):
-            yield Listing(Pod, namespace, essential=True)
+            yield from (
+                Listing(Pod, namespace, essential=True),
+                Listing(ReplicaSet, namespace),
+                Listing(Job, namespace),
+            )
             yield from self._about_gone_pod()
 
     def outcome(self) -> Outcome:
@@ -58,17 +62,15 @@ class PodInquiry(Inquiry):
             owner = family.owner
             return self._of_pods(Target(owner.kind, owner.namespace, owner.name), owner.ref, family.pods, family)
         target = Target("Pod", self.question.namespace, self._name or None)
-        if unread := self.why_unread(
-            self._pod_listing if self._may_be_a_pod else Listing(Pod, self.question.namespace)
-        ):
-            if not self.facts.all(Pod):
-                return (
-                    Outcome(target=target, unknown=unread)
-                    if not self._gone_without(unread)
-                    else self._of_gone_pod(target)
-                )
-        if self._gone:
-            return self._of_gone_pod(target)
+        unread = self.why_unread(self._pod_listing if self._may_be_a_pod else Listing(Pod, self.question.namespace))
+        # A file may hold only part of a namespace's pods, but a server that did not answer says nothing of this one.
+        if unread and not unread.endswith("not in the file"):
+            return Outcome(target=target, unknown=unread)
+        if self._gone and (self.facts.all(Pod) or not unread or self._was_stopped(self._gone)):
+            found = diagnose_pod(PodStory(self.stories, self._gone, is_gone=True))
+            return Outcome(target=target, scope=f"pod/{self._name}", diagnoses=found)
+        if unread and not self.facts.all(Pod):
+            return Outcome(target=target, unknown=unread)
         if not self._name:
             raise NotFound(f"no pod matches `{self.question.labels}` in {self.place}")
         known = [each.name for each in self.facts.all(Pod)] + [owner.name for owner in self.stories.pods_by_owner]
@@ -110,17 +112,10 @@ class PodInquiry(Inquiry):
             raise BadUsage(f"there is no container `{wanted}`; there is {listed(names, 8)}")
         return [each for each in found if not wanted or each.container is None or each.container.name == wanted]
 
-    def _of_gone_pod(self, target: Target) -> Outcome:
-        found = diagnose_pod(PodStory(self.stories, self._gone, is_gone=True)) if self._gone else []
-        return Outcome(target=target, scope=f"pod/{self._name}", diagnoses=found)
-
-    def _gone_without(self, unread: str) -> bool:
-        """A file with events and no pods at all is what a namespace leaves whose only pod is gone."""
-        return (
-            self._gone is not None
-            and unread.endswith("not in the file")
-            and PodStory(self.stories, self._gone).last_event("Killing", "Preempted") is not None
-        )
+    def _was_stopped(self, gone: Pod) -> bool:
+        """A file with no pods at all may have left them out, so only the events can show that this one is gone."""
+        events = PodStory(self.stories, gone).events
+        return any(event.reason == "Preempted" or event.text.startswith("Stopping container") for event in events)
 
     def _why_pods_are_unread(self, family: Family | None) -> str:
         listings = (

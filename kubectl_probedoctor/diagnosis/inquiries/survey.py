@@ -18,6 +18,12 @@ from kubectl_probedoctor.model.objects.workload import ControllerRevision, CronJ
 from kubectl_probedoctor.model.report import Note, Target
 from kubectl_probedoctor.model.selectors import matches, parse_selector
 
+_READ_WITH: dict[str, type[KubeObject]] = {
+    "Job": CronJob,
+    "StatefulSet": ControllerRevision,
+    "DaemonSet": ControllerRevision,
+}
+
 
 class Survey(Inquiry):
     kinds: tuple[type[KubeObject], ...] = (Event, ReplicaSet, Deployment)
@@ -34,10 +40,9 @@ class Survey(Inquiry):
         if troubled:
             yield events_about("Node", None)
         for kind in {owner.kind for owner in map(direct_owner, troubled) if owner} & WORKLOAD_KINDS.keys():
-            also = {"Job": CronJob, "StatefulSet": ControllerRevision, "DaemonSet": ControllerRevision}.get(
-                kind, ReplicaSet
+            yield from (
+                Listing(each, self.namespace) for each in (WORKLOAD_KINDS[kind], _READ_WITH.get(kind, ReplicaSet))
             )
-            yield from (Listing(each, self.namespace) for each in (WORKLOAD_KINDS[kind], also))
         recent = [
             pod for pod in troubled if not pod.is_ready or self.is_recent(self.stories.of(pod).last_sign_of_trouble)
         ]

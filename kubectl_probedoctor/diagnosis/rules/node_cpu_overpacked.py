@@ -74,13 +74,14 @@ def _request_lowered(crowd: Crowd) -> Link | None:
     elsewhere = (each for pod in crowd.arrivals_elsewhere for each in stories.of(pod).containers)
     everywhere = [*crowd.lowered_requests, *filter(None, map(lowered_request, elsewhere))]
     workloads = {each.container.story.family.owner for each in everywhere}
-    scope = f", in {len(workloads)} workloads within {_spread(each.container.pod.metadata.creation_timestamp for each in everywhere)}"
+    within = _spread(each.container.pod.metadata.creation_timestamp for each in everywhere)
+    scope = f", in {len(workloads)} workloads within {within}" if len(workloads) > 1 else ""
     allowed = limit(first.container.resources, "cpu")
     detail = f"{first.revisions} of {first.container.story.family.owner.ref}; "
     detail += (
         f"{f'CPU limit {format_cpu(allowed)}' if allowed else 'no CPU limit'}; QoS {qos_class(first.container.pod)}"
     )
-    claim = f"CPU request lowered from {format_cpu(first.before)} to {format_cpu(first.after)}{scope if len(workloads) > 1 else ''}"
+    claim = f"CPU request lowered from {format_cpu(first.before)} to {format_cpu(first.after)}{scope}"
     return Link(claim, (Evidence(detail, "revisions"),), at=first.container.pod.metadata.creation_timestamp)
 
 
@@ -142,8 +143,8 @@ def _renewal(crowd: Crowd) -> Iterator[Link]:
 
 
 def _probe_settings(suspect: Suspect) -> Iterator[RuledOut]:
-    if suspect.ready_peers:
-        because = f"{count(len(suspect.ready_peers), 'pod')} with the same probes {agree(len(suspect.ready_peers), 'is', 'are')} Ready on other nodes"
+    if ready := len(suspect.ready_peers):
+        because = f"{count(ready, 'pod')} with the same probes {agree(ready, 'is', 'are')} Ready on other nodes"
         yield RuledOut("liveness-kills-slow-start", because, label="probe settings alone")
 
 

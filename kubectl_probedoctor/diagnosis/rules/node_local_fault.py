@@ -35,7 +35,8 @@ def check_suspect(suspect: Suspect) -> Answer:
     if not suspect.is_skewed or suspect.result is None or not (has_twins or _fail_alike(suspect)):
         return None
     name, workloads = suspect.host.name, {story.family.owner for story in stories}
-    chance = f"{count(len(stories), 'pod')} of {count(len(workloads), 'workload')} fail alike there; by chance, p = {suspect.result.p_value:.1g}"
+    victims = f"{count(len(stories), 'pod')} of {count(len(workloads), 'workload')}"
+    chance = f"{victims} fail alike there; by chance, p = {suspect.result.p_value:.1g}"
     return Supported(
         f"pods fail on {name} that work on other nodes",
         "likely" if has_twins else "possible",

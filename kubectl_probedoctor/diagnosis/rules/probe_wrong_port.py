@@ -33,7 +33,9 @@ def check_container(container: ContainerStory) -> Answer:
         return None
     if any(heard.port == probing.port for heard in container.listening):
         return Refuted(f"the log says that it listens on {probing.port}")
-    if has_had_its_chance(container, probing) and (found := _other_port(container, probing, declared)):
+    found = _other_port(container, probing, declared)
+    is_up_elsewhere = found is not None and found[1] == "likely" and (container.age or 0) > 2 * probing.window.latest
+    if found and (is_up_elsewhere or has_had_its_chance(container, probing)):
         port, confidence, evidence = found
         fault = f"goes to port {probing.port}, but the app is on {port}"
         check = list_sockets(container) if confidence == "possible" else None

@@ -50,7 +50,7 @@ def _suspected_tls(container: ContainerStory, probing: Probing) -> Answer:
         return misaimed(container, probing, fault, "possible", hint, remedy=remedy, check=list_sockets(container))
     if http is None or http.scheme != "HTTP":
         return None
-    if probing.outcome is Outcome.BAD_REQUEST or (probing.outcome is Outcome.DROPPED and hint):
+    if probing.outcome in (Outcome.BAD_REQUEST, Outcome.DROPPED):
         return _other_scheme(container, probing, "likely" if hint else "possible", hint)
     return None
 

@@ -31,14 +31,10 @@ _TIME_TO_PROVISION = 60
 def check_pod(story: PodStory) -> Answer:
     refusal = story.scheduling_refusal
     if refusal and (claim := _CLAIM.search(refusal.text)):
-        is_final = "not found" in claim[0]
-        if is_final or story.age > _TIME_TO_PROVISION / 2:
-            remedy = (
-                "create the claim, or correct its name"
-                if is_final
-                else "give the claim a StorageClass that can provision it where the pod can run"
-            )
-            return _unavailable(story, f"its volume cannot be bound: {claim[0]}", remedy, refusal, *_claims(story))
+        remedy = "give the claim a StorageClass that can provision it where the pod can run"
+        if "not found" in claim[0]:
+            remedy = "create the claim, or correct its name"
+        return _unavailable(story, f"its volume cannot be bound: {claim[0]}", remedy, refusal, *_claims(story))
     events = [each for each in story.events if each.reason in ("FailedMount", "FailedAttachVolume", "FailedMapVolume")]
     if not story.awaits_creation or not events or story.last_event("Pulling", "FailedCreatePodSandBox"):
         return None

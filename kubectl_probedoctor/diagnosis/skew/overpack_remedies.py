@@ -76,7 +76,7 @@ def _requests(crowd: Crowd, breaks: tuple[int, ...]) -> Remedy:
 
 
 def _spreading(crowd: Crowd, breaks: tuple[int, ...]) -> Remedy:
-    """A workload with one replica has nothing to be spread from, so the constraint counts all pods with a common label."""
+    """One replica has nothing to be spread from, so the constraint counts all pods with a common label."""
     stories = [each.story for each in crowd.containers if each.story.family.workload and not each.pod.spec.is_spread]
     labels = [set(workload.template.metadata.labels) for story in stories if (workload := story.family.workload)]
     common = sorted(set.intersection(*labels)) if labels else []

@@ -17,9 +17,8 @@ from kubectl_probedoctor.model.objects.workload import (
 )
 
 LONG_RUNNING_KINDS: tuple[type[Workload], ...] = (Deployment, StatefulSet, DaemonSet)
-WORKLOAD_KINDS: dict[str, type[Workload]] = {
-    kind.kind: kind for kind in (*LONG_RUNNING_KINDS, CronJob, Job, ReplicaSet)
-}
+_WORKLOADS: tuple[type[Workload], ...] = (*LONG_RUNNING_KINDS, CronJob, Job, ReplicaSet)
+WORKLOAD_KINDS = {kind.kind: kind for kind in _WORKLOADS}
 _OTHERS = (Pod, Event, Node, Namespace, Service, EndpointSlice, Endpoints, ControllerRevision, PersistentVolumeClaim)
 KINDS: dict[str, type[KubeObject]] = {**{kind.kind: kind for kind in _OTHERS}, **WORKLOAD_KINDS}
 

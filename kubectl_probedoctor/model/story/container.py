@@ -1,14 +1,14 @@
 """A container's story: what its trouble is, whether it is over, and the evidence that bears on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kubectl_probedoctor.model import log_clues
 from kubectl_probedoctor.model.dependencies import Dependency, unreachable_dependency
-from kubectl_probedoctor.model.logs import Log, tail_of_current_run, tail_of_ended_run
-from kubectl_probedoctor.model.needs import LogTail, Use
+from kubectl_probedoctor.model.logs import Log, is_missing, tail_of_current_run, tail_of_ended_run
+from kubectl_probedoctor.model.needs import LogTail, Unread, Use
 from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.pod import Resources, Terminated, Waiting
 from kubectl_probedoctor.model.probe_failures import Outcome
@@ -30,6 +30,7 @@ _EDITED_IN_PLACE = ("definition changed", "resize requires restart")
 _TIME_TO_LISTEN = 120
 _TIME_TO_WARM_UP = 60
 _TIME_TO_INITIALIZE = 180
+_SHORTEST_RECOVERY = 20
 
 
 class Trouble(Enum):
@@ -74,9 +75,7 @@ class ContainerStory(Runs):
         if self.blocked:
             return Trouble.BLOCKED
         is_unready = self.age is not None and not self.status.ready
-        if self._failure and not (self._has_outlived_failure and self._has_newer_trouble(is_unready)):
-            return Trouble.ENDED
-        if self.kill and self.kill.under_way:
+        if (self._failure or self.kill) and not (self._has_outlived_failure and self._has_newer_trouble(is_unready)):
             return Trouble.ENDED
         if is_unready:
             return Trouble.UNREADY
@@ -153,7 +152,19 @@ class ContainerStory(Runs):
             return LogTail(self.pod.namespace, self.pod.name, self.name, previous=True)
         if self.death:
             return tail_of_ended_run(self.pod, self.status)
+        if self.kill and not self.kill.under_way and self.trouble is Trouble.ENDED:
+            return None
         return tail_of_current_run(self.pod, self.status) if not self.status.ready else None
+
+    @property
+    def other_tail(self) -> LogTail | None:
+        """Where that log is if it is not under its own name: the kubelet keeps only the newest dead container."""
+        tail = self.tail
+        reading = self.story.facts.readings.get(tail) if tail and self.death else None
+        has_moved = isinstance(reading, str) and is_missing(reading)
+        # During back-off both names mean the same run, and a dump has only the one without `previous`.
+        is_synonym = isinstance(reading, Unread) and reading.why == "not in the file" and self.status.state.waiting
+        return replace(tail, previous=not tail.previous) if tail and (has_moved or is_synonym) else None
 
     @cached_property
     def log(self) -> Log | None:
@@ -211,11 +222,14 @@ class ContainerStory(Runs):
         if self.age is None:
             return False
         kill = self.kill
-        if kill and kill.event and (kill.event.last_seen - self.now).total_seconds() + self.age > SLACK:
+        if kill and kill.event and (seconds_between(self.running_since, kill.event.last_seen) or 0) > SLACK:
             return False
+        window = kill_window(kill.probe, self.pod.spec, timing_out=True) if kill else None
+        lifetime = self.lifetime if self.lifetime is not None else window.latest + window.grace if window else 0
         # Runs of one loop differ a little in length: by a probe's period, where a probe ends them.
-        spread = max(SLACK, kill.probe.period_seconds if kill else 0, (self.lifetime or 0) / 10)
-        return self.age > min((self.lifetime or 0) + spread, STABLE_AFTER)
+        spread = max(SLACK, kill.probe.period_seconds if kill else 0, lifetime / 10)
+        # Even a crash at once takes some seconds on a busy node, and the status lags behind it.
+        return self.age > min(max(lifetime + spread, _SHORTEST_RECOVERY), STABLE_AFTER)
 
     def _has_newer_trouble(self, is_unready: bool) -> bool:
         return self._is_past_budget if is_unready else self._blind_probing is not None
@@ -226,7 +240,7 @@ class ContainerStory(Runs):
         if probing is None:
             return age > (_TIME_TO_INITIALIZE if self.is_init else _TIME_TO_WARM_UP)
         if probing.kind == "startup":
-            return age > probing.window.latest + SLACK
+            return age > 2 * probing.window.latest + probing.window.grace
         if probing.passed:
             return True
         answers = probing.outcome not in (None, Outcome.REFUSED, Outcome.DROPPED)

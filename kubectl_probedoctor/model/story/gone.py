@@ -26,7 +26,12 @@ def gone_pod(namespace: str, name: str, facts: Facts) -> Pod | None:
         return None
     assigned = (match[1] for event in events if (match := _ASSIGNED.match(event.text)))
     node = next(assigned, "") or next((event.source.host for event in events if event.source.host), "")
-    references = (OwnerReference(owner.kind, owner.name, controller=True),) if owner else ()
+    sibling = next(
+        (pod for pod in facts.all(Pod, namespace) if pod.controller and pod.controller.name == owner_name_in(name)),
+        None,
+    )
+    references: tuple[OwnerReference, ...] = (OwnerReference(owner.kind, owner.name, controller=True),) if owner else ()
+    references = references or (sibling.metadata.owner_references if sibling else ())
     created = min((event.first_seen for event in events), default=None)
     metadata = Metadata(name, namespace, uid, creation_timestamp=created, owner_references=references)
     return Pod(metadata, PodSpec(node_name=node))

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.pod import Probe, ProbeKind
 from kubectl_probedoctor.model.probe_failures import killing_probe
-from kubectl_probedoctor.model.probes import kill_window
+from kubectl_probedoctor.model.probes import kill_window, same_endpoint
 from kubectl_probedoctor.model.story.runs import SLACK, Runs
+from kubectl_probedoctor.model.times import seconds_between
 
 _AFTER_SIGTERM = (0, 137, 143)
 _KILLING_PROBES: tuple[ProbeKind, ...] = ("startup", "liveness")
@@ -35,13 +36,12 @@ def probe_kill(runs: Runs) -> ProbeKill | None:
         if _repeats(kill, runs):
             return kill
     for kill in kills:
-        if kill.event and runs.happened_in_current_run(kill.event) and not _predates_current_run(kill.event, runs):
+        if kill.event and (seconds_between(runs.running_since, kill.event.last_seen) or 0) > SLACK:
             return ProbeKill(kill.kind, kill.probe, kill.event, under_way=True)
+    if runs.ending is None and runs.status.restart_count:
+        # The status loses the ending when the kubelet removes the dead container.
+        return next(iter(kills), None)
     return _inferred_kill(runs)
-
-
-def _predates_current_run(event: Event, runs: Runs) -> bool:
-    return runs.running_since is not None and (event.last_seen - runs.running_since).total_seconds() <= SLACK
 
 
 def _repeats(kill: ProbeKill, runs: Runs) -> bool:
@@ -51,7 +51,9 @@ def _repeats(kill: ProbeKill, runs: Runs) -> bool:
     if _fits_first_deadline(kill.probe, runs):
         return True
     lasted_enough = (runs.lifetime or 0) >= kill_window(kill.probe, runs.pod.spec).earliest - SLACK
-    recurs = kill.event.times > 1 or _failed_before_the_end(kill.kind, kill.probe, runs)
+    first_life = runs.seconds_to_first(kill.event)
+    is_like_the_first = first_life is not None and abs((runs.lifetime or 0) - first_life) <= first_life / 4
+    recurs = kill.event.times > 1 or is_like_the_first or _failed_before_the_end(kill.kind, kill.probe, runs)
     return lasted_enough and recurs and runs.ending.exit_code in _AFTER_SIGTERM
 
 
@@ -65,9 +67,9 @@ def _inferred_kill(runs: Runs) -> ProbeKill | None:
         probe = runs.probe(kind)
         if probe is None or (kind == "liveness" and runs.spec.startup_probe and not runs.failures_of(kind)):
             continue
-        if _fits_first_deadline(probe, runs) and not _shows_too_few_failures(kind, probe, runs):
-            return ProbeKill(kind, probe, None)
-        if kind == "liveness" and _failed_before_the_end(kind, probe, runs):
+        outlasted_deadline = kind == "liveness" and (runs.lifetime or 0) > kill_window(probe, runs.pod.spec).latest
+        fits = _fits_first_deadline(probe, runs) or (outlasted_deadline and _failed_before_the_end(kind, probe, runs))
+        if fits and not _shows_too_few_failures(kind, probe, runs):
             return ProbeKill(kind, probe, None)
     return None
 
@@ -91,7 +93,11 @@ def _shows_too_few_failures(kind: ProbeKind, probe: Probe, runs: Runs) -> bool:
 
 def _failed_before_the_end(kind: ProbeKind, probe: Probe, runs: Runs) -> bool:
     window = kill_window(probe, runs.pod.spec, timing_out=True)
-    counted = [failure.event for failure in runs.failures_of(kind) if not failure.attempt.discarded]
+    failures, readiness = runs.failures_of(kind), runs.probe("readiness")
+    if readiness and same_endpoint(runs.spec, readiness, probe) and readiness.timeout_seconds >= probe.timeout_seconds:
+        # Readiness asks the same thing, and its events crowd those of liveness out.
+        failures = failures + runs.failures_of("readiness")
+    counted = [failure.event for failure in failures if not failure.attempt.discarded]
     return sum(event.times for event in counted) >= probe.failure_threshold and any(
         runs.ended_at is not None
         and -SLACK <= (runs.ended_at - event.last_seen).total_seconds() <= window.grace + probe.period_seconds + SLACK

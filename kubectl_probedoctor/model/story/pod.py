@@ -29,6 +29,8 @@ from kubectl_probedoctor.model.times import seconds_between
 if TYPE_CHECKING:
     from kubectl_probedoctor.model.story.stories import Stories
 
+# A new claim is unbound until its volume has been provisioned.
+_TIME_TO_BIND = 20
 _AFTER_THE_REASONS = re.compile(r"no new claims to deallocate|preemption: ")
 
 
@@ -114,6 +116,8 @@ class PodStory:
         elif event and not event.text.startswith("skip schedule"):
             text = event.text
         else:
+            return None
+        if "unbound immediate" in text and self.age < _TIME_TO_BIND:
             return None
         return Evidence(f'"{_AFTER_THE_REASONS.split(text)[0].strip()}"', "scheduler")
 

@@ -140,12 +140,19 @@ def probing_of_lapse(runs: Runs) -> Probing | None:
 
 
 def _latest(failures: Sequence[ProbeFailure]) -> ProbeFailure | None:
-    """Dropped connections accompany other faults, so they count only where they are all there is."""
     recent = _recent(failures, _EVENT_LAG)
-    telling = [failure for failure in recent if failure.attempt.outcome is not Outcome.DROPPED] or recent
+    telling = (
+        recent if _drops_steadily(recent) else [each for each in recent if each.attempt.outcome is not Outcome.DROPPED]
+    )
     return max(
         telling, key=lambda failure: (failure.event.last_seen, failure.event.times, failure.event.text), default=None
     )
+
+
+def _drops_steadily(failures: Sequence[ProbeFailure]) -> bool:
+    """A few dropped connections accompany other faults, such as a shutdown."""
+    dropped = sum(each.event.times for each in failures if each.attempt.outcome is Outcome.DROPPED)
+    return 2 * dropped > sum(each.event.times for each in failures)
 
 
 def _most_telling(failures: Sequence[ProbeFailure], *, has_passed: bool) -> ProbeFailure | None:
@@ -155,7 +162,13 @@ def _most_telling(failures: Sequence[ProbeFailure], *, has_passed: bool) -> Prob
         outcome = alike[0].attempt.outcome
         stands_out = outcome is not Outcome.REFUSED if has_passed else outcome in MISAIMED
         times = sum(failure.event.times for failure in alike)
-        return outcome is not Outcome.DROPPED, stands_out, times, outcome is Outcome.REFUSED, outcome.name
+        return (
+            outcome is not Outcome.DROPPED or _drops_steadily(failures),
+            stands_out,
+            times,
+            outcome is Outcome.REFUSED,
+            outcome.name,
+        )
 
     by_outcome = group_by(_recent(failures, 3 * _EVENT_LAG), lambda failure: failure.attempt.outcome)
     return _latest(max(by_outcome.values(), key=weight, default=[]))
@@ -174,12 +187,11 @@ def _passed_before_kill(runs: Runs, kill: ProbeKill) -> Evidence | None:
     window = kill_window(kill.probe, runs.pod.spec, timing_out=True)
     deadline = window.latest + _startup_allowance(runs) + max(kill.probe.period_seconds, SLACK)
     killed_after = _seconds_to_kill(runs, kill)
+    otherwise = f"; one that never passes is killed by {window.latest}s"
     if killed_after is not None and killed_after > deadline:
-        text = f"the kill came {format_duration(killed_after)} into a run; one that never passes is killed by {window.latest}s"
-        return Evidence(text, "events, pod status")
+        return Evidence(f"the kill came {format_duration(killed_after)} into a run{otherwise}", "events, pod status")
     if not kill.under_way and runs.lifetime is not None and runs.lifetime > deadline + window.grace + 2:
-        text = f"the run lasted {format_duration(runs.lifetime)}; one that never passes is killed by {window.latest}s"
-        return Evidence(text, "pod status")
+        return Evidence(f"the run lasted {format_duration(runs.lifetime)}{otherwise}", "pod status")
     if _is_as_strict(runs, runs.probe("startup"), kill.probe):
         return Evidence("the startup probe had passed on the same endpoint, or liveness would not have run", "pod spec")
     if runs.was_ready_in_ended_run and _is_as_strict(runs, runs.probe("readiness"), kill.probe):
@@ -212,11 +224,11 @@ def _seconds_to_kill(runs: Runs, kill: ProbeKill) -> float | None:
         into_run = seconds_between(runs.ended_run_start, moment)
         if into_run is not None and SLACK < into_run <= (runs.lifetime or 0) + SLACK:
             return into_run
-    # The first run's start and kill are on record when later ones are not. It counts if it was like the last.
-    first_start = min((started.first_seen for started in runs.events_for("Started")), default=None)
-    into_first = seconds_between(first_start, event.first_seen)
+    # The first run counts if it was like the last.
+    into_first = runs.seconds_to_first(event)
+    was_the_only_one = runs.lifetime is None and runs.status.restart_count <= event.times
     is_alike = into_first is not None and 0 < into_first <= (runs.lifetime or 0) + kill.probe.period_seconds
-    return into_first if is_alike else None
+    return into_first if is_alike or was_the_only_one else None
 
 
 def _was_ready(runs: Runs, probe: Probe) -> Evidence | None:

@@ -75,7 +75,9 @@ class Runs:
 
     @property
     def exit_evidence(self) -> Evidence:
-        ending = self.ending or Terminated()
+        ending = self.ending
+        if ending is None:
+            return Evidence("its status no longer says how that run ended", "pod status")
         signal = f" ({SIGNALS[ending.exit_code]})" if ending.exit_code in SIGNALS else ""
         lasted = f" after {format_duration(self.lifetime)}" if self.lifetime is not None else ""
         return Evidence(f"exit {ending.exit_code}{signal}{lasted}, reason {ending.reason or 'not given'}", "pod status")
@@ -119,6 +121,11 @@ class Runs:
             return False
         ignored_sigterm = self.ending is not None and self.ending.exit_code == 137
         return not ignored_sigterm and SLACK < into_run <= (self.lifetime or 0) + SLACK
+
+    def seconds_to_first(self, event: Event) -> float | None:
+        """From the container's very first start. The first occurrences are on record when later ones are not."""
+        first_start = min((started.first_seen for started in self.events_for("Started")), default=None)
+        return seconds_between(first_start, event.first_seen)
 
     def happened_in_current_run(self, event: Event) -> bool:
         return self.running_since is not None and event.last_seen > self.running_since

@@ -117,15 +117,13 @@ class Stories:
         return self._own_log(container) or self._sample_logs.get(likeness(container))
 
     def _own_log(self, container: ContainerStory) -> Log | None:
-        tail = container.tail
+        tail = container.other_tail or container.tail
         if tail is None:
             return None
-        text = self.facts.log(tail)
-        if text is None and container.status.state.waiting:
-            # During back-off both names mean the same run, and a dump has only this one.
-            text = self.facts.log(LogTail(tail.namespace, tail.pod, tail.container, previous=False))
         started = container.ended_run_start if container.death else container.running_since
-        log = parse_log(text, f"log of pod/{tail.pod}, container {tail.container}", started)
+        if container.other_tail and not container.status.state.waiting:
+            started = container.running_since
+        log = parse_log(self.facts.log(tail), f"log of pod/{tail.pod}, container {tail.container}", started)
         last_message = container.death.message if container.death and container.death.reason == "Error" else ""
         return log or parse_log(last_message or None, "termination message", None)
 
