@@ -27,6 +27,17 @@ def list_sockets(container: ContainerStory) -> Check:
     return run_inside(container, "see which address and port it listens on while it runs", "netstat", "-ltn")
 
 
+def call_probe(container: ContainerStory, probing: Probing, text: str) -> Check:
+    """`text` says what to do with the probe's request: "time it: …"."""
+    probe, lead = probing.probe, f"make the probe's request by hand, and {text}"
+    if probe.exec:
+        return run_inside(container, lead, *probe.exec.command)
+    if probe.http_get and probing.port:
+        url = f"{probe.http_get.scheme.lower()}://localhost:{probing.port}/{probe.http_get.path.removeprefix('/')}"
+        return run_inside(container, lead, "wget", "-SO-", url)
+    return Check(lead)
+
+
 def ask_node(story: PodStory, text: str) -> Check:
     return Check(text, story.facts.origin.probedoctor("node", story.node_name))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kubectl_probedoctor.model.objects.service import Service
-from kubectl_probedoctor.model.report import Confidence, Evidence, Link, RuledOut
+from kubectl_probedoctor.model.report import Confidence, Evidence, Link, Moment, RuledOut
 from kubectl_probedoctor.model.story.pod import PodStory
 
 
@@ -61,6 +61,8 @@ class Supported:
     """Links that follow those of the nearer cause which this one explains."""
     ruled_out: tuple[RuledOut, ...] = ()
     healed: str | None = None
+    timeline: tuple[Moment, ...] = ()
+    """Where the incident is wider than one pod, whose events are the timeline otherwise."""
 
 
 @dataclass(frozen=True)

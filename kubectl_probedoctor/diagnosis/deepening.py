@@ -25,6 +25,8 @@ class NodeBlame:
     diagnoses: list[Diagnosis]
     blamed: frozenset[str]
     results: dict[str, Result]
+    milder_cases: frozenset[int]
+    """The ids of pods on other nodes that the same crowded rollout slowed down."""
 
 
 def blame_nodes(
@@ -33,7 +35,8 @@ def blame_nodes(
     """Gives the victims of each guilty node that node's cause, told through the first of them."""
     comparison = compare(stories, diagnoses)
     deepened: dict[Diagnosis, Diagnosis] = {}
-    blamed = set()
+    blamed: set[str] = set()
+    milder_cases: set[int] = set()
     for suspect in comparison.suspects:
         victims = sorted(
             suspect.victims,
@@ -45,9 +48,12 @@ def blame_nodes(
         )
         if ruling := arbitrate("suspect", replace(suspect, victims=victims)):
             blamed.add(suspect.host.name)
+            milder_cases.update(map(id, suspect.peers) if ruling.cause == "node-cpu-overpacked" else ())
             lead = replace(victims[0], ruling=explain(ruling, victims[0].ruling))
             deepened |= {each: replace(each, ruling=ruling) for each in victims[1:]} | {victims[0]: lead}
-    return NodeBlame([deepened.get(each, each) for each in diagnoses], frozenset(blamed), comparison.results)
+    return NodeBlame(
+        [deepened.get(each, each) for each in diagnoses], frozenset(blamed), comparison.results, frozenset(milder_cases)
+    )
 
 
 def diagnose_service(story: ServiceStory) -> list[Diagnosis]:

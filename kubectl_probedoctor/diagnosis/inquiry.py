@@ -51,7 +51,6 @@ def answer(question: Question, facts: Facts) -> Report:
         target=outcome.target,
         partial=any(gap.why == "timeout" for gap in gaps),
         findings=findings,
-        risks=outcome.risks,
         gaps=gaps,
         nodes=outcome.nodes,
         notes=outcome.notes + ((Note("ignored", f"{count(muted, 'finding')} muted by --ignore"),) if muted else ()),

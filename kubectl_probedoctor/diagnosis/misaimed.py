@@ -38,12 +38,12 @@ def misaimed(
     asks = Evidence(f"the probe is {probing.target}", "pod spec")
     links = [link(f"the {probing.kind} probe {fault}", *evidence, *probing.failure_evidence, asks)]
     if probing.kill:
-        links.append(link(f"it can never pass, so {probing.kind} kills the container", *probing.kill_evidence))
+        links.append(link("it can never pass, so it has the container killed", *probing.kill_evidence))
     elif container.trouble is Trouble.BLIND:
         unguarded = Evidence(f"the container is ready, with {container.status.restart_count} restarts", "pod status")
         links.append(link("the kubelet discards the result, so a hung app would never be restarted", unguarded))
     return Supported(
-        f"the {probing.kind} probe of `{container.name}` {fault}",
+        f"the {probing.kind} probe of {container.title} {fault}",
         confidence,
         tuple(links),
         (remedy,),

@@ -23,7 +23,6 @@ def killed_while_booting(container: ContainerStory, probing: Probing) -> Answer:
     if not answers and (early := container.listened_in_time(probing)):
         return Refuted(f'the log says "{early.line.text.strip()}" well before the kill')
     boot = _observed_boot(container, probing)
-    last_line = container.log.quote(container.log.lines[-1]) if container.log and container.log.lines else None
     has_port = probing.port is None or any(port.container_port == probing.port for port in container.spec.ports)
     fits = probing.outcome is Outcome.REFUSED and probing.kill is not None and probing.kill.event is not None
     unmeasured_limit = limit(container.resources, "cpu") if not (container.use and container.use.millicores) else 0
@@ -35,15 +34,15 @@ def killed_while_booting(container: ContainerStory, probing: Probing) -> Answer:
         )
     before = "it listens" if probing.outcome is Outcome.REFUSED else "it has passed once"
     return Supported(
-        f"the {probing.kind} probe kills `{container.name}` before it has started",
+        f"the {probing.kind} probe kills {container.title} before it has started",
         "likely" if fits and not may_be_throttled and (boot or (has_port and container.log)) else "possible",
         (
             link(
-                f"{probing.kind} kills it before {before}",
+                f"the {probing.kind} probe kills it before {before}",
                 probing.budget_evidence,
                 *probing.kill_evidence,
                 *probing.failure_evidence,
-                boot[1] if boot else last_line,
+                boot[1] if boot else container.deciding_words,
                 inferred=not fits,
             ),
         ),

@@ -9,12 +9,17 @@ from kubectl_probedoctor.model.report import Gap
 def gaps_of(facts: Facts) -> tuple[Gap, ...]:
     """One gap for each kind of thing and reason, however many requests met it."""
     gaps: dict[tuple[str, str], Gap] = {}
-    for need, reading in facts.readings.items():
+    essential_first = sorted(facts.readings.items(), key=lambda item: _order(item[0]))
+    for need, reading in essential_first:
         if isinstance(reading, Unread) and not _is_made_up_for(need, facts):
             what, permission = _describe(need)
             gap = Gap(what, reading.why, reading.detail or None, permission if reading.why == "forbidden" else None)
             gaps.setdefault((what, reading.why), gap)
-    return tuple(gaps[key] for key in sorted(gaps))
+    return tuple(gaps.values())
+
+
+def _order(need: Need) -> tuple[bool, str]:
+    return not (isinstance(need, Listing) and need.essential), _describe(need)[0]
 
 
 def _is_made_up_for(need: Need, facts: Facts) -> bool:

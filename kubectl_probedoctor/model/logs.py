@@ -27,8 +27,8 @@ class Log:
     source: str
     lines: tuple[Line, ...]
 
-    def quote(self, line: Line) -> Evidence:
-        return Evidence(f'log: "{line.text.strip()}"', self.source)
+    def quote(self, line: Line, label: str = "log") -> Evidence:
+        return Evidence(f'{label}: "{line.text.strip()}"', self.source)
 
 
 def is_missing(text: str) -> bool:

@@ -84,7 +84,7 @@ _OUTCOME_BY_TEXT = tuple(
         (Outcome.REFUSED, r"connection refused|failed to connect service"),
         (
             Outcome.NO_ROUTE,
-            r"no route to host|network is unreachable|dial tcp \S+ (i/o timeout|connect: invalid argument)",
+            r"no route to host|network is unreachable|connect: invalid argument",
         ),
         (
             Outcome.TIMEOUT,

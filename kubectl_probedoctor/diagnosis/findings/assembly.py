@@ -10,7 +10,7 @@ from kubectl_probedoctor.diagnosis.findings.circumstances import notes_on, subje
 from kubectl_probedoctor.diagnosis.findings.fixes import fixes_for
 from kubectl_probedoctor.diagnosis.findings.impact import emptied_services, impact_of, symptom_of
 from kubectl_probedoctor.model.facts import Facts, group_by
-from kubectl_probedoctor.model.prose import listed
+from kubectl_probedoctor.model.prose import count, listed
 from kubectl_probedoctor.model.report import Evidence, Finding, Link, RuledOut
 from kubectl_probedoctor.model.times import format_duration
 
@@ -71,7 +71,7 @@ def _finding(group: Sequence[Diagnosis], facts: Facts) -> Finding:
     }
     return Finding(
         cause=lead.cause,
-        headline=answer.headline,
+        headline=_headline(group),
         confidence=answer.confidence,
         active=lead.active,
         impact=impact_of(group, facts),
@@ -87,9 +87,17 @@ def _finding(group: Sequence[Diagnosis], facts: Facts) -> Finding:
         may_clear=all(_may_clear(each) for each in group if each.active) and lead.active,
         healed=None if lead.active else answer.healed or _why_it_is_over(lead),
         notes=notes_on(lead),
-        timeline=timeline_of(lead),
+        timeline=answer.timeline or timeline_of(lead),
         command=_opening_command(lead, facts),
     )
+
+
+def _headline(group: Sequence[Diagnosis]) -> str:
+    """Where it names one workload of several, it says so."""
+    lead, headline = group[0], group[0].ruling.answer.headline
+    others = len({each.story.family.owner for each in group if each.story}) - 1
+    names_one = lead.story is not None and lead.story.family.owner.ref in headline
+    return f"{headline}; likewise {count(others, 'more workload')}" if names_one and others else headline
 
 
 def _may_clear(diagnosis: Diagnosis) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis
 from kubectl_probedoctor.model.changes import changes_between
-from kubectl_probedoctor.model.prose import count, listed
+from kubectl_probedoctor.model.prose import listed
 from kubectl_probedoctor.model.quantities import format_cpu, format_memory, parse_quantity
 from kubectl_probedoctor.model.report import Moment, Note, ProbeWindow, Run, Subject
 from kubectl_probedoctor.model.resources import cpu_shares, pod_request, qos_class
@@ -61,23 +61,14 @@ def qos_note(story: PodStory) -> Note:
     qos, spec, node = qos_class(story.pod), story.pod.spec, story.host.node
     cores, memory = pod_request(spec, "cpu"), pod_request(spec, "memory")
     if qos == "BestEffort":
-        return Note(
-            "QoS",
-            "BestEffort: no requests or limits, so the least CPU weight (2), and first to be OOM-killed or evicted",
-        )
-    asked = (
-        listed([*([f"{format_cpu(cores)} CPU"] if cores else []), *([format_memory(memory)] if memory else [])])
-        or "nothing"
-    )
+        return Note("QoS", "BestEffort (no requests or limits): CPU weight 2, OOM-killed and evicted first")
     if qos == "Guaranteed":
-        return Note(
-            "QoS",
-            f"Guaranteed: limits equal requests ({asked}); CPU weight {cpu_shares(cores)}, last to be OOM-killed",
-        )
+        return Note("QoS", f"Guaranteed (limits equal requests): CPU weight {cpu_shares(cores)}, OOM-killed last")
     capacity = parse_quantity(node.status.capacity.get("memory")) if node else None
     score = f", OOM score {min(max(1000 - int(1000 * memory / capacity), 3), 999)}" if capacity else ""
-    why = f"it requests {asked}, and not all limits equal requests"
-    return Note("QoS", f"Burstable: {why}; CPU weight {cpu_shares(cores)}{score}, evicted early once above its request")
+    asked = f"{format_cpu(cores)}, {format_memory(memory) if memory else 'no memory'}"
+    why = f"requests {asked}; limits higher or unset"
+    return Note("QoS", f"Burstable ({why}): CPU weight {cpu_shares(cores)}{score}, evicted early if over its request")
 
 
 def timeline_of(diagnosis: Diagnosis) -> tuple[Moment, ...]:
@@ -89,7 +80,7 @@ def timeline_of(diagnosis: Diagnosis) -> tuple[Moment, ...]:
     events = [event for event in story.events if event.reason not in _ROUTINE_EVENTS]
     for event in sorted(events, key=lambda each: -each.times)[:_MOST_EVENTS]:
         moments.append(
-            Moment(event.first_seen, f"first of {event.times}: {event.text}" if event.times > 1 else event.text)
+            Moment(event.first_seen, f"{event.text} (the first of {event.times})" if event.times > 1 else event.text)
         )
     if container and container.ended_at:
         moments.append(Moment(container.ended_at, f"`{container.name}` ends: {container.exit_evidence.text}"))
@@ -114,7 +105,7 @@ def _restarts(container: ContainerStory) -> Note:
     waiting = container.status.state.waiting
     stated = _BACK_OFF.search(waiting.message) if waiting else None
     back_off = parse_duration(stated[1]) if stated else None
-    text = f"{count(container.status.restart_count, 'restart')} under restartPolicy {container.restart_policy}"
+    text = f"{container.status.restart_count}, under restartPolicy {container.restart_policy}"
     if back_off and container.ended_at:
         left = back_off - (container.now - container.ended_at).total_seconds()
         text += f"; back-off is {format_duration(back_off)}, so the next is " + (

@@ -55,7 +55,8 @@ def impact_of(group: Sequence[Diagnosis], facts: Facts) -> str:
     tail = f"; no ready endpoints in {listed(emptied, 2)}" if emptied else ""
     if len(families) > 1:
         down = sum(not family.ready_pods for family in families)
-        return f"{_whom(stories, families)} failing; {down} with no Ready pod{tail}"
+        outage = f"; {count(down, 'workload')} with no Ready pod" if down else ""
+        return f"{_whom(stories, families)} failing{outage}{tail}"
     return _on_one_workload(lead, stories, families[0]) + tail
 
 
@@ -71,7 +72,7 @@ def _on_one_workload(lead: Diagnosis, stories: Sequence[PodStory], family: Famil
     if len(stories) == 1 and (family.owner.kind == "Pod" or family.is_batch or len(family.pods) <= 1):
         return symptom_of(lead)
     live = sum(not pod.is_finished and not pod.is_deleted for pod in family.pods)
-    return f"{_whom(stories, [family])} failing; {len(family.ready_pods)} of {live} Ready"
+    return f"{family.owner.ref} has {count(len(stories), 'failing pod')}, and {len(family.ready_pods)} of {live} Ready"
 
 
 def _whom(stories: Sequence[PodStory], families: Sequence[Family]) -> str:
@@ -95,4 +96,4 @@ def _state(diagnosis: Diagnosis, story: PodStory) -> str:
         return "is not Ready"
     if diagnosis.container and diagnosis.container.trouble is Trouble.BLIND:
         return "is Ready, with no working liveness check"
-    return "is Ready for now" if diagnosis.active else "is Ready again"
+    return "keeps restarting (Ready in between)" if diagnosis.active else "is Ready again"

@@ -15,7 +15,7 @@ from kubectl_probedoctor.model.objects.kinds import kind_named
 from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.model.prose import listed
 from kubectl_probedoctor.model.question import Question
-from kubectl_probedoctor.model.report import Finding, NodeRow, Note, Risk, Table, Target
+from kubectl_probedoctor.model.report import Finding, NodeRow, Note, Table, Target
 from kubectl_probedoctor.model.story.stories import Stories
 
 
@@ -35,7 +35,6 @@ class Outcome:
     notes: tuple[Note, ...] = ()
     tables: tuple[Table, ...] = ()
     nodes: tuple[NodeRow, ...] = ()
-    risks: tuple[Risk, ...] = ()
 
 
 class Inquiry(ABC):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from kubectl_probedoctor.diagnosis.findings.circumstances import qos_note
 from kubectl_probedoctor.model.objects.pod import PROBE_KINDS, Pod
 from kubectl_probedoctor.model.probes import kill_window
 from kubectl_probedoctor.model.prose import count, listed
 from kubectl_probedoctor.model.report import Note
+from kubectl_probedoctor.model.resources import qos_class
 from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.pod import PodStory
 from kubectl_probedoctor.model.story.stories import Stories
@@ -54,7 +54,7 @@ def notes_on_health(story: PodStory) -> Iterator[Note]:
     elif not story.pod.is_ready and (failures := [event for event in story.events if event.reason == "Unhealthy"]):
         yield Note("probes", f'"{failures[-1].text}"')
     else:
-        yield qos_note(story)
+        yield Note("QoS", qos_class(story.pod))
 
 
 def _has_yet_to_pass(container: ContainerStory) -> bool:

@@ -16,9 +16,11 @@ from kubectl_probedoctor.model.quantities import format_cpu, format_memory
 from kubectl_probedoctor.model.report import Note, Table, Target
 from kubectl_probedoctor.model.resources import pod_request, qos_class
 from kubectl_probedoctor.model.story.node import NodeStory
-from kubectl_probedoctor.model.times import format_duration
+from kubectl_probedoctor.model.times import format_duration, seconds_between
 
 _FIRST_TO_BE_EVICTED = 5
+# A kubelet that starts this soon after its node was created is starting for the first time.
+_TIME_TO_JOIN = 30
 _SYSTEM_CRITICAL = 2_000_000_000
 _QOS_ORDER = ("BestEffort", "Burstable", "Guaranteed")
 
@@ -64,11 +66,10 @@ class NodeInquiry(Inquiry):
         )
         if taints := [f"{each.key}{'=' * bool(each.value)}{each.value}:{each.effect}" for each in node.spec.taints]:
             yield Note("taints", ", ".join(taints) + ("; it is cordoned" if node.spec.unschedulable else ""))
-        if starts := host.events("Rebooted") or host.events("Starting"):
-            yield Note(
-                "restarted",
-                f'"{starts[-1].text}", {format_duration((self.facts.now - starts[-1].last_seen).total_seconds())} ago',
-            )
+        starts = host.events("Rebooted") or host.events("Starting")
+        if starts and (seconds_between(node.metadata.creation_timestamp, starts[-1].last_seen) or 0) > _TIME_TO_JOIN:
+            ago = format_duration((self.facts.now - starts[-1].last_seen).total_seconds())
+            yield Note("restarted", f'"{starts[-1].text}", {ago} ago')
         if host.pods_are_known:
             used = f", {format_cpu(host.cores_used)} in use" if host.cores_used is not None else ""
             cpu = f"CPU {format_cpu(host.requested('cpu'))} of {format_cpu(host.allocatable('cpu'))}{used}"

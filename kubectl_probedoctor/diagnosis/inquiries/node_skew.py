@@ -11,7 +11,7 @@ from kubectl_probedoctor.model.facts import group_by
 from kubectl_probedoctor.model.needs import Listing
 from kubectl_probedoctor.model.objects.cluster import Node
 from kubectl_probedoctor.model.objects.pod import Pod
-from kubectl_probedoctor.model.prose import agree, count, listed
+from kubectl_probedoctor.model.prose import count, listed
 from kubectl_probedoctor.model.report import Finding, NodeRow
 from kubectl_probedoctor.model.resources import qos_class
 from kubectl_probedoctor.model.story.node import NodeStory
@@ -45,12 +45,17 @@ class SkewInquiry(Survey):
     def _conclusion(self, rows: tuple[NodeRow, ...]) -> str:
         troubled = sorted({each.story.node_name for each in self.in_pods if each.story and each.cause in NODE_CAUSES})
         if troubled:
-            return f"it is the node: {listed(troubled)} {agree(len(troubled), 'is', 'are')} at fault"
+            is_going_on = any(each.active for each in self.in_pods if each.cause in NODE_CAUSES)
+            return f"it {'is' if is_going_on else 'was'} the node: {listed(troubled)}"
         if sum(bool(row.pods) for row in rows) < 2:
             return "no node can be blamed: all pods are on one node, so there is nothing to compare it with"
         if hinted := [row for row in rows if row.failing_pods > 1 and (row.p_value or 1) <= _WORTH_A_MENTION]:
             return f"no node can be blamed yet: {hinted[0].name} stands out, but with so few pods chance could do that"
-        return "it is not the node: pods fail no more on any node than like pods do on the others"
+        if len({id(each.subject) for each in self.in_pods}) == 1:
+            return (
+                f"it is not the node: only {self.in_pods[0].subject.ref} fails, and one pod proves nothing of its node"
+            )
+        return "it is not the node: none does worse than the others with pods of the same kind"
 
     def _rows(self) -> Iterator[NodeRow]:
         by_node = group_by(filter(is_placed, self.pods), lambda pod: pod.spec.node_name)

@@ -90,4 +90,9 @@ class Survey(Inquiry):
 
     @cached_property
     def in_pods(self) -> list[Diagnosis]:
-        return list(map(Dependencies(self.stories).follow, self.blame.diagnoses))
+        dependencies = Dependencies(self.stories)
+        return [dependencies.follow(each) for each in self.blame.diagnoses if not self._is_told_by_a_node(each)]
+
+    def _is_told_by_a_node(self, diagnosis: Diagnosis) -> bool:
+        is_over = not diagnosis.active and diagnosis.ruling.answer.starvable
+        return is_over and id(diagnosis.subject) in self.blame.milder_cases

@@ -4,7 +4,7 @@
 A non-zero exit that no probe, OOM kill or outside signal accounts for. The line that ends the log says why.
 
 ## Remedy
-Mend that error. If it came with a rollout, undo the rollout first.
+Fix that error. If it came with a rollout, undo the rollout first.
 """
 
 import re
@@ -39,14 +39,12 @@ def check_container(container: ContainerStory) -> Answer:
     )
     silence = None if said else Evidence("its log is empty" if log else "its log could not be read", "log")
     return Supported(
-        f"`{container.name}` {how}",
+        f"{container.title} {how}",
         "likely" if log else "possible",
         (link("the app ends by itself, with an error", said, container.exit_evidence, silence),),
         (
             Remedy(
-                "mend the error that the app logs last"
-                if said
-                else "run the image by hand, with the pod's command and variables"
+                "fix the error quoted above" if said else "run the image by hand, with the pod's command and variables"
             ),
         ),
         None if log else Check("run this again where the pod's log can be read: its last line would name the cause"),

@@ -5,7 +5,7 @@ Refused connections for far longer than a boot takes, or after the app had been 
 address. The kubelet connects to the pod's address, so a server bound to 127.0.0.1 refuses it.
 
 ## Remedy
-Bind the server to 0.0.0.0 or `::`. If it never gets as far as binding, mend what it waits for.
+Bind the server to 0.0.0.0 or `::`. If it never gets as far as binding, fix what it waits for.
 """
 
 from kubectl_probedoctor.diagnosis.advice import list_sockets
@@ -31,12 +31,19 @@ def check_container(container: ContainerStory) -> Answer:
         return None
     age = container.age or 0
     is_long = age > STABLE_AFTER or probing.passed is not None
-    said = container.log.quote(container.log.lines[-1]) if container.log and container.log.lines else None
+    port = f"port {probing.port}" if probing.port else "its port"
     waited = probing.passed or Evidence(f"it has run for {format_duration(age)} and never been ready", "pod status")
     return Supported(
-        f"`{container.name}` {'no longer listens' if probing.passed else 'is not listening'} on {probing.target}",
+        f"{container.title} {'no longer listens' if probing.passed else 'is not listening'} on {port}",
         "likely" if is_long else "possible",
-        (link("the app runs, but does not take connections", waited, *probing.failure_evidence, said),),
+        (
+            link(
+                "the app runs, but does not take connections",
+                waited,
+                *probing.failure_evidence,
+                container.deciding_words,
+            ),
+        ),
         (Remedy("make the app listen on the pod's address (0.0.0.0), on the probe's port"),),
         list_sockets(container),
         starvable=not is_long,
@@ -50,9 +57,9 @@ def _bound_elsewhere(container: ContainerStory, probing: Probing, heard: Listeni
         link(f"the app listens {where}; the kubelet connects to the pod's address", said, *probing.failure_evidence)
     ]
     if probing.kill:
-        links.append(link(f"{probing.kind} kills it", *probing.kill_evidence))
+        links.append(link(f"the {probing.kind} probe kills it", *probing.kill_evidence))
     return Supported(
-        f"`{container.name}` listens {where}",
+        f"{container.title} listens {where}",
         "likely" if heard.on_loopback else "possible",
         tuple(links),
         (Remedy(f"bind the server to 0.0.0.0:{heard.port}"),),

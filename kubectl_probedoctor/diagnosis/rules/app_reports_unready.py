@@ -5,11 +5,11 @@ The readiness probe gets a 5xx, `NOT_SERVING` or a failing command, past the sta
 gets no answer. The pod is kept out of its Services, and nothing restarts it.
 
 ## Remedy
-Mend what the check tests, which is often a dependency. The probe is doing its job.
+Fix what the check tests, which is often a dependency. The probe is doing its job.
 """
 
-from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
-from kubectl_probedoctor.model.log_clues import deciding_line
+from kubectl_probedoctor.diagnosis.advice import call_probe
+from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory
 
@@ -25,9 +25,8 @@ def check_container(container: ContainerStory) -> Answer:
     says_no = probing.outcome is Outcome.UNHEALTHY or (probing.outcome in _ANSWERS and probing.passed is not None)
     if not (is_silent or says_no):
         return None
-    said = deciding_line(container.log)
     return Supported(
-        f"`{container.name}` "
+        f"{container.title} "
         + ("has stopped answering its readiness probe" if is_silent else "reports that it is not ready"),
         "possible" if is_silent else "confirmed",
         (
@@ -35,11 +34,11 @@ def check_container(container: ContainerStory) -> Answer:
                 f"{probing.target} " + ("no longer answers in time" if is_silent else "answers, and the answer is no"),
                 *probing.failure_evidence,
                 probing.passed,
-                container.log.quote(said) if container.log and said else None,
+                container.deciding_words,
             ),
         ),
-        (Remedy("mend what blocks the app" if is_silent else f"mend what {probing.target} checks"),),
-        Check(f"time {probing.target} by hand: a late answer is overload, and none is a hang") if is_silent else None,
+        (Remedy("fix what blocks the app" if is_silent else f"fix whatever makes {probing.target} say no"),),
+        call_probe(container, probing, "time it: a late answer is overload, and none is a hang") if is_silent else None,
         starvable=is_silent,
         may_clear=(container.age or 0) < STABLE_AFTER / 2,
     )

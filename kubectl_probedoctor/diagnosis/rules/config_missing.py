@@ -36,7 +36,7 @@ def check_container(container: ContainerStory) -> Answer:
         return None
     is_root = "runAsNonRoot" in blocked.message
     return Supported(
-        f"`{container.name}` "
+        f"{container.title} "
         + ("must not run as root, and no other user is set" if is_root else "cannot be configured"),
         "confirmed",
         (link("the kubelet refuses to create the container", said),),

@@ -40,7 +40,7 @@ def check_container(container: ContainerStory) -> Answer:
     kept = format_cpu(request(container.resources, "cpu"))
     change = change_resource(container, "cpu", basis, guessed=True, limits=raised, requests=kept)
     return Supported(
-        f"`{container.name}` is throttled at its CPU limit of {format_cpu(allowed)}",
+        f"{container.title} is throttled at its CPU limit of {format_cpu(allowed)}",
         "likely" if probing.failure else "possible",
         (link("it wants more CPU than its limit allows", Evidence(figures, "usage"), inferred=True),),
         (offer(f"raise the CPU limit to {raised}", change),),

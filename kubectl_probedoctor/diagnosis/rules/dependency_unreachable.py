@@ -25,7 +25,7 @@ def check_container(container: ContainerStory) -> Answer:
         return None
     address = needed.address or "a service that it needs"
     return Supported(
-        f"{address} cannot be reached" if needed.host else f"`{container.name}` cannot reach {address}",
+        f"{address} cannot be reached" if needed.host else f"{container.title} cannot reach {address}",
         "likely" if needed.host else "possible",
         (
             link(

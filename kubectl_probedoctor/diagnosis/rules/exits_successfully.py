@@ -9,7 +9,6 @@ Keep the server in the foreground. If the work is meant to end, run it as a Job.
 """
 
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Refuted, Remedy, Supported, link
-from kubectl_probedoctor.model.log_clues import deciding_line
 from kubectl_probedoctor.model.story.container import ContainerStory
 
 FAMILY = "Process"
@@ -23,16 +22,15 @@ def check_container(container: ContainerStory) -> Answer:
         return (
             Refuted("it exited 0 only because it was told to stop") if container.kill and container.kill.event else None
         )
-    log, line = container.log, deciding_line(container.log)
     could_be_a_kill = container.spec.liveness_probe is not None and not container.events_cover_ended_run
     return Supported(
-        f"`{container.name}` finishes with exit 0, and restartPolicy Always starts it again",
+        f"{container.title} finishes with exit 0, and restartPolicy Always starts it again",
         "possible" if could_be_a_kill else "likely",
         (
             link(
                 "its main process ends without an error",
                 container.exit_evidence,
-                log.quote(line) if log and line else None,
+                container.deciding_words,
             ),
         ),
         (Remedy("keep the process in the foreground, or run it as a Job if it is meant to end"),),

@@ -5,12 +5,11 @@ An init container that exits with an error, or has run for minutes; or a sidecar
 Where a deeper cause shows, such as an OOM kill or a dependency, that is the finding and this is a link of it.
 
 ## Remedy
-Mend what the init container does or waits for. The app's own containers are not at fault.
+Fix what the init container does or waits for. The app's own containers are not at fault.
 """
 
 from kubectl_probedoctor.diagnosis.advice import run_inside
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
-from kubectl_probedoctor.model.log_clues import deciding_line
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory, Trouble
 from kubectl_probedoctor.model.times import format_duration
@@ -24,7 +23,6 @@ def check_container(container: ContainerStory) -> Answer:
     is_stuck = container.trouble is Trouble.UNREADY and container.is_overdue
     if not blocks_app or not (has_failed or is_stuck):
         return None
-    log, line = container.log, deciding_line(container.log)
     state = (
         container.exit_evidence
         if has_failed
@@ -32,15 +30,11 @@ def check_container(container: ContainerStory) -> Answer:
     )
     what = "fails" if has_failed else "has not finished" if container.is_init else "has not started"
     return Supported(
-        f"the {'init container' if container.is_init else 'sidecar'} `{container.name}` {what}",
-        "likely" if has_failed and log else "possible",
-        (
-            link(
-                f"`{container.name}` {what}, and the app waits for it", log.quote(line) if log and line else None, state
-            ),
-        ),
-        (Remedy(f"mend what `{container.name}` " + ("fails on" if has_failed else "waits for")),),
-        None if has_failed and log else _check(container, has_failed),
+        f"the {'init container' if container.is_init else 'sidecar'} {container.title} {what}",
+        "likely" if has_failed and container.log else "possible",
+        (link(f"`{container.name}` {what}, and the app waits for it", container.deciding_words, state),),
+        (Remedy(f"fix what `{container.name}` " + ("fails on" if has_failed else "waits for")),),
+        None if has_failed and container.log else _check(container, has_failed),
         may_clear=container.status.restart_count < 2 and (container.age or 0) < STABLE_AFTER,
     )
 

@@ -9,7 +9,6 @@ Find the sender: the node's kernel log shows an OOM kill, and the audit log show
 """
 
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
-from kubectl_probedoctor.model.log_clues import deciding_line
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.runs import SIGNALS
@@ -21,19 +20,19 @@ def check_container(container: ContainerStory) -> Answer:
     death = container.own_exit
     if death is None or death.exit_code not in (137, 143):
         return None
-    signal, line = SIGNALS[death.exit_code], deciding_line(container.log)
+    signal = SIGNALS[death.exit_code]
     covered = container.events_cover_ended_run
     silence = "the events cover that run, and show no kill" if covered else "no event of that time is left"
     check = f"search the kernel log of {container.story.node_name} for `oom-kill` at that time"
     return Supported(
-        f"`{container.name}` was ended by {signal}, from a sender that is not on record",
+        f"{container.title} was ended by {signal}, from a sender that is not on record",
         "likely" if covered and death.exit_code == 137 else "possible",
         (
             link(
                 f"it got {signal}" + (", or exited as if it had" if death.exit_code == 143 else ""),
                 container.exit_evidence,
                 Evidence(silence, "events"),
-                container.log.quote(line) if container.log and line else None,
+                container.deciding_words,
             ),
         ),
         (Remedy("find what sends the signal: a process in the container, an agent on the node, or a person"),),

@@ -5,7 +5,7 @@ A `FailedPostStartHook` event. The exit code shows only how the app takes SIGTER
 of a stop, never its cause.
 
 ## Remedy
-Mend the hook. It runs at the same time as the app's command, so it cannot count on the app being up.
+Fix the hook. It runs at the same time as the app's command, so it cannot count on the app being up.
 """
 
 from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
@@ -31,7 +31,7 @@ def check_container(container: ContainerStory) -> Answer:
         return None
     stated = Evidence(f'PostStartHookError: "{blocked.message}"', "pod status") if blocked and is_stated else None
     return Supported(
-        f"the postStart hook of `{container.name}` fails",
+        f"the postStart hook of {container.title} fails",
         "confirmed",
         (
             link(
@@ -41,7 +41,7 @@ def check_container(container: ContainerStory) -> Answer:
                 container.exit_evidence if container.death else None,
             ),
         ),
-        (Remedy("mend the postStart hook, or move its work into the app or an init container"),),
+        (Remedy("fix the postStart hook, or move its work into the app or an init container"),),
         may_clear=container.status.restart_count < 2,
     )
 

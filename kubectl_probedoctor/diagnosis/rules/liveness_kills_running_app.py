@@ -9,8 +9,8 @@ For a hang, find what blocks the app: the probe is right to kill it, and a loose
 For a shared endpoint, give liveness one of its own that checks only the process.
 """
 
-from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
-from kubectl_probedoctor.model.log_clues import deciding_line
+from kubectl_probedoctor.diagnosis.advice import call_probe
+from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.probes import same_endpoint
 from kubectl_probedoctor.model.report import Evidence
@@ -29,9 +29,8 @@ def check_container(container: ContainerStory) -> Answer:
         return None
     hung = probing.outcome is Outcome.TIMEOUT
     what = "stops answering" if hung else "stops listening" if probing.outcome is Outcome.REFUSED else "turns unhealthy"
-    said = deciding_line(container.log) if container.log else None
     return Supported(
-        f"`{container.name}` {what} after it has started, and liveness restarts it",
+        f"{container.title} {what} after it has started, and liveness restarts it",
         "likely" if probing.passed and probing.kill.event else "possible",
         (
             link("it started, and ran", started),
@@ -39,11 +38,14 @@ def check_container(container: ContainerStory) -> Answer:
                 f"then the liveness probe {probing.outcome.value if probing.outcome else 'failed'}, and killed it",
                 *probing.failure_evidence,
                 *probing.kill_evidence,
-                container.log.quote(said) if container.log and said else None,
+                container.deciding_words,
             ),
         ),
         (_remedy(container, probing),),
-        None if probing.passed else Check(f"call {probing.target} by hand: if it never passes, the probe is at fault"),
+        None
+        if probing.passed
+        else call_probe(container, probing, "see whether it ever passes: if not, the probe is at fault"),
+        proof=f"the probe {probing.outcome.value}; {started.text.partition(';')[0]}" if probing.outcome else "",
         starvable=hung,
         may_clear=container.status.restart_count < 2,
     )
@@ -66,5 +68,5 @@ def _remedy(container: ContainerStory, probing: Probing) -> Remedy:
             "split the endpoints: let liveness check only the process, and readiness its dependencies", breaks=(1,)
         )
     if probing.outcome is Outcome.TIMEOUT:
-        return Remedy("take a thread dump during the next hang, and mend what blocks the app", breaks=(1,))
-    return Remedy(f"mend what makes {probing.target} fail in a running app", breaks=(1,))
+        return Remedy("take a thread dump during the next hang, and fix what blocks the app", breaks=(1,))
+    return Remedy(f"fix what makes {probing.target} fail in a running app", breaks=(1,))

@@ -25,7 +25,7 @@ def check_container(container: ContainerStory) -> Answer:
     if probing.kind != "liveness":
         return Refuted("the startup probe did the killing, and liveness never ran")
     if probing.passed:
-        return Refuted(probing.passed.text)
+        return Refuted("the probe had passed in that run, so the boot was over")
     if container.spec.startup_probe:
         return Refuted("the startup probe had passed, so the boot was over")
     if container.was_ready_in_ended_run:

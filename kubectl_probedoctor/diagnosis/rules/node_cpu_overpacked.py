@@ -23,7 +23,7 @@ from kubectl_probedoctor.diagnosis.skew.suspects import STARVED, Suspect
 from kubectl_probedoctor.model.log_clues import last_match
 from kubectl_probedoctor.model.prose import agree, count
 from kubectl_probedoctor.model.quantities import format_cpu
-from kubectl_probedoctor.model.report import Evidence, Link, RuledOut
+from kubectl_probedoctor.model.report import Evidence, Link, Moment, RuledOut
 from kubectl_probedoctor.model.resources import cpu_shares, limit, pod_request, qos_class, request
 from kubectl_probedoctor.model.times import format_duration, seconds_between
 
@@ -63,6 +63,7 @@ def check_suspect(suspect: Suspect) -> Answer:
         culprit=node,
         effects=tuple(_renewal(crowd)),
         ruled_out=tuple(_probe_settings(suspect)),
+        timeline=tuple(sorted(_timeline(crowd), key=lambda moment: moment.at)),
         healed=None if crowd.is_going_on else _why_it_healed(crowd),
     )
 
@@ -142,9 +143,28 @@ def _renewal(crowd: Crowd) -> Iterator[Link]:
         yield Link("the restarts coincide, and renew the contention", (evidence,), at=together[0])
 
 
+def _timeline(crowd: Crowd) -> Iterator[Moment]:
+    node, containers = crowd.suspect.host.name, crowd.containers
+    created = [pod.metadata.creation_timestamp for pod in crowd.arrivals]
+    ready = [condition.last_transition_time for each in containers if (condition := each.pod.status.condition("Ready"))]
+    restarts = count(sum(each.status.restart_count for each in containers), "restart")
+    milestones = (
+        (min, created, f"{count(len(created), 'new pod')} begin to arrive on {node}, within {_spread(created)}"),
+        (min, [failure.event.first_seen for each in containers for failure in each.failures], "probes begin to fail"),
+        (min, [each.kill.event.first_seen for each in containers if each.kill and each.kill.event], "the first kill"),
+        (max, [each.ended_at for each in containers], f"the latest kill, after which there are {restarts} in all"),
+        (max, [] if crowd.is_going_on else ready, f"the last pod on {node} becomes Ready"),
+    )
+    for pick, moments, text in milestones:
+        if known := [moment for moment in moments if moment]:
+            yield Moment(pick(known), text)
+
+
 def _probe_settings(suspect: Suspect) -> Iterator[RuledOut]:
     if ready := len(suspect.ready_peers):
         because = f"{count(ready, 'pod')} with the same probes {agree(ready, 'is', 'are')} Ready on other nodes"
+        if restarted := sum(pod.restarts > 0 for pod in suspect.ready_peers):
+            because += f", {restarted} of them after a restart"
         yield RuledOut("liveness-kills-slow-start", because, label="probe settings alone")
 
 

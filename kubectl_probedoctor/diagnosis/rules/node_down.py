@@ -9,6 +9,8 @@ Bring the node back, or delete it so that its pods are replaced. Never force-del
 may still be running.
 """
 
+import re
+
 from kubectl_probedoctor.diagnosis.advice import ask_node
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.model.objects.event import Event
@@ -21,14 +23,16 @@ from kubectl_probedoctor.model.times import format_duration, seconds_between
 
 FAMILY = "Node"
 _SHUT_DOWN = ("Terminated", "NodeShutdown", "Shutdown", "NodeLost")
+_NODE_WENT = re.compile(r"node shutdown|node no longer exists|out-of-service")
 _SPREAD = Remedy("run more than one replica, spread over nodes")
 _SAME_OUTAGE = 120
 
 
 def check_pod(story: PodStory) -> Answer:
     status, name = story.pod.status, story.node_name
-    if status.reason in _SHUT_DOWN:
-        said = Evidence(f'"{status.message or status.reason}"', "pod status")
+    disruption = story.disruption
+    if status.reason in _SHUT_DOWN or (disruption and _NODE_WENT.search(disruption.message)):
+        said = Evidence(f'"{status.message or (disruption.message if disruption else status.reason)}"', "pod status")
         return Supported(
             f"{name} was shut down",
             "confirmed",
@@ -44,7 +48,8 @@ def check_pod(story: PodStory) -> Answer:
     if story.is_gone:
         is_down = event is not None and (state is not None or story.last_event("TaintManagerEviction") is not None)
     else:
-        is_down = state is not None or (is_frozen and story.host.node is None)
+        was_given_up = event is not None and disruption is not None and disruption.reason == "DeletionByTaintManager"
+        is_down = state is not None or was_given_up or (is_frozen and story.host.node is None)
     if not is_down:
         return None
     frozen = Evidence("the pod is not Ready, though its containers' frozen status says ready", "pod status")
@@ -57,7 +62,7 @@ def check_pod(story: PodStory) -> Answer:
         )
     ]
     return Supported(
-        f"{name} is down" if state or not story.is_gone else f"{name} went down, and its pods were deleted",
+        f"{name} is down" if state or not story.has_left else f"{name} went down, and its pods were deleted",
         "confirmed" if state else "likely" if event else "possible",
         tuple(links),
         (_recover(name), _SPREAD),
@@ -73,13 +78,9 @@ def check_container(container: ContainerStory) -> Answer:
         return None
     was_lost = death.reason == "Unknown" and death.exit_code in (255, -1)
     signs = [each for each in host.events("Rebooted") if _is_at_death(each, container)]
-    if was_lost or (death.exit_code == 255 and container.sandbox_change):
+    if was_lost or death.reason == "ContainerStatusUnknown" or (death.exit_code == 255 and container.sandbox_change):
         signs += [each for each in host.events("Starting", "NodeNotReady") if _is_at_death(each, container)]
-    elif not (
-        signs
-        and death.reason in ("Error", "Completed", "ContainerStatusUnknown")
-        and death.exit_code in (0, 137, 143, 255)
-    ):
+    elif not (signs and death.reason in ("Error", "Completed") and death.exit_code in (0, 137, 143, 255)):
         return None
     if not signs and (not was_lost or (container.sandbox_change and host.events("Starting", "RegisteredNode"))):
         return None

@@ -5,7 +5,7 @@ Several pods fail in one way on the node, far more than like pods elsewhere, and
 finding says what differs about the node: its architecture, versions or conditions, or a host path that the pods mount.
 
 ## Remedy
-Cordon the node, so that replacements go elsewhere. Then mend or replace it.
+Cordon the node, so that replacements go elsewhere. Then fix or replace it.
 """
 
 from collections import Counter
@@ -49,7 +49,7 @@ def check_suspect(suspect: Suspect) -> Answer:
                 inferred=True,
             ),
         ),
-        (*_cordon(suspect), Remedy(f"mend or replace {name}")),
+        (*_cordon(suspect), Remedy(f"fix or replace {name}")),
         None if has_twins else Check(f"move one of the pods off {name}: it comes up if the node is at fault"),
         culprit=name,
     )
@@ -58,7 +58,9 @@ def check_suspect(suspect: Suspect) -> Answer:
 def _fail_alike(suspect: Suspect) -> bool:
     """Different apps that each fail for a reason of their own are no sign of a bad node, however many they are."""
     if suspect.manner == STARVED:
-        return not Crowd(suspect).is_lopsided or not Crowd(suspect).is_idle
+        crowd = Crowd(suspect)
+        # Slow apps that were all placed on one idle node would be as slow anywhere.
+        return not (crowd.is_lopsided and crowd.is_idle)
     said = Counter(victim.ruling.answer.culprit for victim in suspect.victims if victim.ruling.answer.culprit)
     return 2 * max(said.values(), default=0) > len(suspect.victims)
 

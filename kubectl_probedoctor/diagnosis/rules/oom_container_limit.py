@@ -13,6 +13,8 @@ from kubectl_probedoctor.model.quantities import MEBIBYTE, format_memory
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.resources import heap_flag, limit, request
 from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.story.pod import PodStory
+from kubectl_probedoctor.model.story.runs import quote
 
 FAMILY = "Resources"
 
@@ -35,7 +37,7 @@ def check_container(container: ContainerStory) -> Answer:
         else None
     )
     return Supported(
-        f"`{container.name}` is OOM-killed at its memory limit of {format_memory(allowed)}",
+        f"{container.title} is OOM-killed at its memory limit of {format_memory(allowed)}",
         "confirmed",
         (
             link(
@@ -46,6 +48,18 @@ def check_container(container: ContainerStory) -> Answer:
         ),
         (_raise_limit(container, own, heap[1] if heap else 0),),
         may_clear=container.status.restart_count < 1,
+    )
+
+
+def check_pod(story: PodStory) -> Answer:
+    event = story.last_event("FailedCreatePodSandBox")
+    if not story.awaits_creation or event is None or "OOM-killed" not in event.text:
+        return None
+    return Supported(
+        f"the memory limit of {story.family.owner.ref} is too low for the pod even to start",
+        "likely",
+        (link("the runtime is OOM-killed while it sets the pod up", quote(event)),),
+        (Remedy("raise the memory limit, and check its unit: `128m` is an eighth of a byte, `128Mi` is meant"),),
     )
 
 

@@ -38,7 +38,7 @@ def check_container(container: ContainerStory) -> Answer:
         heap[0] if heap else "-Xmx or -XX:MaxRAMPercentage" if "java" in line.text else "the runtime's heap setting"
     )
     return Supported(
-        f"`{container.name}` runs out of heap",
+        f"{container.title} runs out of heap",
         "likely",
         (
             link(

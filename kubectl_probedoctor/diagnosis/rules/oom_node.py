@@ -36,7 +36,7 @@ def check_container(container: ContainerStory) -> Answer:
         return Refuted("the node reports no OOM of its own") if host.events_are_known else None
     no_limit = Evidence("its limit is above the node's memory" if allowed else "it has no memory limit", "pod spec")
     return Supported(
-        f"{host.name} ran out of memory, and the kernel killed `{container.name}`",
+        f"{host.name} ran out of memory, and the kernel killed {container.title}",
         "confirmed" if event and out_of_reach and death.reason == "OOMKilled" else "likely",
         (
             link(

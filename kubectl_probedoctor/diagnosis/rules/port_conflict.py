@@ -29,7 +29,7 @@ def check_container(container: ContainerStory) -> Answer:
     on_host = container.pod.spec.host_network
     where = Evidence("the pod uses hostNetwork, so it shares the node's ports", "pod spec") if on_host else None
     return Supported(
-        f"`{container.name}` cannot bind its port: " + (f"`{shared[0]}` has it" if shared else "it is already in use"),
+        f"{container.title} cannot bind its port: " + (f"`{shared[0]}` has it" if shared else "it is already in use"),
         "likely" if line else "possible",
         (
             link(

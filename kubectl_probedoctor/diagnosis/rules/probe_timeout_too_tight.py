@@ -9,8 +9,8 @@ Raise `timeoutSeconds`, whose default is one second, or make the endpoint cheape
 takes, so the new value is a guess until you time it.
 """
 
-from kubectl_probedoctor.diagnosis.advice import change_container, offer, probes_like
-from kubectl_probedoctor.diagnosis.answers import Answer, Check, Refuted, Supported, link
+from kubectl_probedoctor.diagnosis.advice import call_probe, change_container, offer, probes_like
+from kubectl_probedoctor.diagnosis.answers import Answer, Refuted, Supported, link
 from kubectl_probedoctor.diagnosis.misaimed import has_had_its_chance
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.probes import same_endpoint
@@ -28,9 +28,10 @@ def check_container(container: ContainerStory) -> Answer:
         return None
     lapsed = container.trouble is Trouble.LAPSED
     if probing.passed and not lapsed:
-        return Refuted(f"the same timeout was enough at first: {probing.passed.text}")
+        return Refuted("the same timeout was enough earlier in the run")
     if not has_had_its_chance(container, probing):
         return None
+    never_connects = probing.attempt is not None and "dial tcp" in probing.attempt.output
     timeout = probing.probe.timeout_seconds
     longer = max(_GUESSED_TIMEOUT, 3 * timeout)
     timeouts = {field: {"timeoutSeconds": longer} for field in _timing_out(container, probing)}
@@ -46,11 +47,15 @@ def check_container(container: ContainerStory) -> Answer:
     ]
     if probing.kill:
         links.append(
-            link(f"{probing.kind} kills it at the first deadline", probing.budget_evidence, *probing.kill_evidence)
+            link(
+                f"the {probing.kind} probe kills it at the first deadline",
+                probing.budget_evidence,
+                *probing.kill_evidence,
+            )
         )
     return Supported(
-        f"the {probing.kind} probe of `{container.name}` gives up after {timeout}s, before the app answers",
-        "possible" if lapsed or container.story.working_twins else "likely",
+        f"the {probing.kind} probe of {container.title} gives up after {timeout}s, before the app answers",
+        "possible" if lapsed or never_connects or container.story.working_twins else "likely",
         tuple(links),
         (
             offer(
@@ -58,7 +63,9 @@ def check_container(container: ContainerStory) -> Answer:
                 change_container(container, "timeout", timeouts, basis, guessed=True),
             ),
         ),
-        Check(f"time {probing.target} by hand: if it never answers, the app is hung and no timeout will help"),
+        call_probe(
+            container, probing, "time it: if no answer ever comes, the app is hung or cut off, and no timeout will help"
+        ),
         starvable=True,
         may_clear=container.status.restart_count < 2 and (container.age or 0) < STABLE_AFTER / 2,
     )

@@ -4,7 +4,7 @@
 A condition named in `readinessGates` is missing or not `True`. Missing means that no controller has handled the pod.
 
 ## Remedy
-Mend the controller that owns the condition, such as a load balancer's, or remove a gate that nothing serves.
+Fix the controller that owns the condition, such as a load balancer's, or remove a gate that nothing serves.
 """
 
 from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
@@ -38,7 +38,7 @@ def check_pod(story: PodStory) -> Answer:
                 Evidence(f"all containers have been ready for {format_duration(waited)}", "pod status"),
             ),
         ),
-        (Remedy(f"mend the controller that sets `{unmet[0]}`, or remove the gate"),),
+        (Remedy(f"fix the controller that sets `{unmet[0]}`, or remove the gate"),),
         culprit=unmet[0],
         may_clear=waited < STABLE_AFTER / 2,
         ruled_out=(RuledOut("app-reports-unready", "every container is ready"),),

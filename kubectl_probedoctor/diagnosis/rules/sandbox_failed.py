@@ -4,7 +4,7 @@
 Repeated `FailedCreatePodSandBox` or `NetworkNotReady` events on a pod whose containers have not been created.
 
 ## Remedy
-Mend what the message names: most often the network plugin, a subnet with no free addresses, or a RuntimeClass that the
+Fix what the message names: most often the network plugin, a subnet with no free addresses, or a RuntimeClass that the
 node lacks.
 """
 
@@ -26,7 +26,7 @@ def check_pod(story: PodStory) -> Answer:
     remedy = (
         "use a RuntimeClass that the node has"
         if is_runtime
-        else f"mend the network plugin or runtime on {story.node_name}"
+        else f"fix the network plugin or runtime on {story.node_name}"
     )
     return Supported(
         f"{story.node_name} cannot create the pod's sandbox",

@@ -5,7 +5,7 @@ The selector matches the pod template of a workload that wants no replicas. This
 raise it.
 
 ## Remedy
-Scale the workload up, or mend the autoscaler that should have.
+Scale the workload up, or fix the autoscaler that should have.
 """
 
 from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link

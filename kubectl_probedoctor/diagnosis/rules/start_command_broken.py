@@ -35,7 +35,7 @@ def check_container(container: ContainerStory) -> Answer:
         else "correct the command, or put its program in the image"
     )
     return Supported(
-        f"the command of `{container.name}` cannot be run",
+        f"the command of {container.title} cannot be run",
         "confirmed" if container.own_exit is None else "likely" if len(evidence) > 1 else "possible",
         (link("the program is missing, or cannot be executed", *evidence),),
         (Remedy(remedy),),

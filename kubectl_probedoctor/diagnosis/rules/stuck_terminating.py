@@ -5,7 +5,7 @@ A `deletionTimestamp` well in the past. Either a finalizer holds the object, or 
 On a lost node the cause is `node-down`.
 
 ## Remedy
-Mend the controller that owns the finalizer. Remove a finalizer by hand only once its clean-up is done or not needed.
+Fix the controller that owns the finalizer. Remove a finalizer by hand only once its clean-up is done or not needed.
 """
 
 from kubectl_probedoctor.diagnosis.advice import ask_node
@@ -47,9 +47,9 @@ def check_pod(story: PodStory) -> Answer:
         ),
         (
             Remedy(
-                f"mend the controller behind {holders}, or remove the finalizer"
+                f"fix the controller behind {holders}, or remove the finalizer"
                 if is_held
-                else f"mend the kubelet or runtime of {story.node_name}"
+                else f"fix the kubelet or runtime of {story.node_name}"
             ),
         ),
         None if is_held or failure else ask_node(story, "see whether its node is up"),

@@ -7,10 +7,9 @@ What is known, and what was ruled out. Most often the events have expired, or co
 Run the check that the report names, or run the diagnosis again just after the next failure, while its events exist.
 """
 
-from kubectl_probedoctor.diagnosis.advice import kubectl
+from kubectl_probedoctor.diagnosis.advice import call_probe, kubectl
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Supported, link
 from kubectl_probedoctor.model.family import Family
-from kubectl_probedoctor.model.log_clues import deciding_line
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory
 from kubectl_probedoctor.model.story.pod import PodStory
@@ -25,20 +24,20 @@ _TIME_TO_PULL = 900
 def check_container(container: ContainerStory) -> Answer:
     if not container.is_overdue:
         return None
-    probing, blocked, line = container.probing, container.blocked, deciding_line(container.log)
+    probing, blocked = container.probing, container.blocked
     if blocked:
         what, state = "cannot start", Evidence(f'{blocked.reason}: "{blocked.message}"', "pod status")
     elif container.death:
         what, state = f"was killed by its {probing.kind} probe" if probing else "ended", container.exit_evidence
     else:
         what, state = "is not ready", Evidence(f"it has run for {format_duration(container.age or 0)}", "pod status")
-    known = [state, container.log.quote(line) if container.log and line else None]
+    known = [state, container.deciding_words]
     if probing:
         known += probing.failure_evidence or [Evidence(f"no event says how {probing.target} fails", "events")]
-    check = Check(f"call {probing.target} by hand while the pod runs", None) if probing else None
+    check = call_probe(container, probing, "see how it fails") if probing else None
     return _undetermined(
         container.story,
-        f"`{container.name}` {what}",
+        f"{container.title} {what}",
         known,
         check,
         starvable=probing is not None and probing.failure is None,
@@ -98,7 +97,7 @@ def _undetermined(
         "possible",
         (link(what, *known),),
         (),
-        Check(check.text if check else "watch for the pod's next event", watch),
+        check if check and check.command else Check("watch for the pod's next event", watch),
         starvable=starvable,
         may_clear=story.age < STABLE_AFTER,
     )

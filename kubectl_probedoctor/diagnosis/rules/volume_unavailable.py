@@ -46,7 +46,7 @@ def check_pod(story: PodStory) -> Answer:
         return _unavailable(
             story, "its volume is still attached to another node", "end the pod that holds the volume", quote(event)
         )
-    return _unavailable(story, "its volume cannot be mounted", "mend the volume that the message names", quote(event))
+    return _unavailable(story, "its volume cannot be mounted", "fix the volume that the message names", quote(event))
 
 
 def check_container(container: ContainerStory) -> Answer:

@@ -13,6 +13,7 @@ from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.pod import Resources, Terminated, Waiting
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.probes import kill_window
+from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.kills import ProbeKill, probe_kill
 from kubectl_probedoctor.model.story.probing import Probing, probing_of_kill, probing_of_lapse, probing_of_unready
 from kubectl_probedoctor.model.story.runs import SLACK, Runs
@@ -49,6 +50,13 @@ class Trouble(Enum):
 @dataclass(frozen=True, eq=False)
 class ContainerStory(Runs):
     story: "PodStory"
+
+    @property
+    def title(self) -> str:
+        """How a headline names it: by its workload, and by its own name only where the pod has others."""
+        workload = self.story.family.owner.ref
+        is_alone = len(self.pod.spec.containers) == 1 and self.spec in self.pod.spec.containers
+        return workload if is_alone else f"`{self.name}` in {workload}"
 
     @property
     def is_sidecar(self) -> bool:
@@ -162,13 +170,25 @@ class ContainerStory(Runs):
         tail = self.tail
         reading = self.story.facts.readings.get(tail) if tail and self.death else None
         has_moved = isinstance(reading, str) and is_missing(reading)
-        # During back-off both names mean the same run, and a dump has only the one without `previous`.
-        is_synonym = isinstance(reading, Unread) and reading.why == "not in the file" and self.status.state.waiting
-        return replace(tail, previous=not tail.previous) if tail and (has_moved or is_synonym) else None
+        is_absent = isinstance(reading, Unread) and reading.why == "not in the file"
+        # In back-off both names mean one run. Just after an exit, the run before stands in if it ended alike.
+        before = self.status.last_state.terminated
+        has_stand_in = self.age is None and before is not None and before.exit_code == (self.death or before).exit_code
+        return (
+            replace(tail, previous=not tail.previous) if tail and (has_moved or (is_absent and has_stand_in)) else None
+        )
 
     @cached_property
     def log(self) -> Log | None:
         return self.story.stories.log_of(self)
+
+    @property
+    def deciding_words(self) -> Evidence | None:
+        """The line of the log that best says why it failed."""
+        line = log_clues.deciding_line(self.log)
+        if self.log is None or line is None:
+            return None
+        return self.log.quote(line, "last log line" if line is self.log.lines[-1] else "log")
 
     @cached_property
     def listening(self) -> list[log_clues.Listening]:
@@ -195,6 +215,8 @@ class ContainerStory(Runs):
 
     def listened_in_time(self, probing: Probing) -> log_clues.Listening | None:
         """The log's word that the probed port was open, early enough for the probe to have found it so."""
+        if probing.probe.http_get and probing.probe.http_get.host:
+            return None
         in_time = probing.window.earliest - 1 if probing.kill else (self.age or 0) - 2 * probing.probe.period_seconds
         heard = (each for each in self.listening if each.port == probing.port and (each.line.offset or 0) < in_time)
         return max(heard, key=lambda each: not each.on_loopback, default=None)
@@ -214,7 +236,7 @@ class ContainerStory(Runs):
         edits = (event for event in self.events_for("Killing") if any(why in event.text for why in _EDITED_IN_PLACE))
         if any(self.happened_in_ended_run(event) for event in edits):
             return None
-        is_success = ending.exit_code == 0 and self.restart_policy != "Always"
+        is_success = ending.exit_code == 0 and (self.restart_policy != "Always" or self.pod.is_finished)
         return None if is_success and not self.events_for("FailedPostStartHook") else ending
 
     @cached_property

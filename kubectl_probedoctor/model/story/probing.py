@@ -184,6 +184,9 @@ def _passed_before_kill(runs: Runs, kill: ProbeKill) -> Evidence | None:
     """One success resets the count of failures, so a kill past the first deadline proves one."""
     if kill.kind == "startup":
         return None
+    if _has_never_been_ready(runs, kill.probe):
+        # A starved kubelet kills late too, and the readiness probe shows that this is all it was.
+        return None
     window = kill_window(kill.probe, runs.pod.spec, timing_out=True)
     deadline = window.latest + _startup_allowance(runs) + max(kill.probe.period_seconds, SLACK)
     killed_after = _seconds_to_kill(runs, kill)
@@ -197,6 +200,17 @@ def _passed_before_kill(runs: Runs, kill: ProbeKill) -> Evidence | None:
     if runs.was_ready_in_ended_run and _is_as_strict(runs, runs.probe("readiness"), kill.probe):
         return Evidence("it was Ready in that run, and readiness asks the same endpoint", "pod status")
     return None
+
+
+def _has_never_been_ready(runs: Runs, liveness: Probe) -> bool:
+    readiness, condition = runs.probe("readiness"), runs.pod.status.condition("ContainersReady")
+    if readiness is None or condition is None or condition.holds or not _is_as_strict(runs, liveness, readiness):
+        return False
+    others_are_ready = all(each.ready for each in runs.pod.statuses if each.name != runs.name)
+    was_asked = readiness.initial_delay_seconds <= liveness.initial_delay_seconds + liveness.period_seconds
+    unready_from = seconds_between(runs.pod.status.start_time, condition.last_transition_time)
+    is_brief = (runs.lifetime or 0) < 4 * kill_window(liveness, runs.pod.spec, timing_out=True).latest
+    return others_are_ready and was_asked and is_brief and unready_from is not None and unready_from <= SLACK
 
 
 def _is_as_strict(runs: Runs, one: Probe | None, other: Probe) -> bool:
