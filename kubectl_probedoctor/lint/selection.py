@@ -1,7 +1,7 @@
 """The pods, written or running, that a Service would select."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from kubectl_probedoctor.lint.templates import Template
 from kubectl_probedoctor.model.objects.service import Service
@@ -30,31 +30,26 @@ def written_selector(service: Service) -> dict[str, str]:
 class Selectable:
     def __init__(self, templates: Iterable[Template], default_namespace: str) -> None:
         self._default_namespace = default_namespace
-        self._by_label: dict[tuple[str, str], list[Template]] = defaultdict(list)
         self._by_namespace: dict[str, list[Template]] = defaultdict(list)
+        self._by_label: dict[tuple[str, str, str], list[Template]] = defaultdict(list)
         for template in templates:
-            self._by_namespace[template.owner.namespace or default_namespace].append(template)
-            for label in template.metadata.labels.items():
-                self._by_label[label].append(template)
+            namespace = template.owner.namespace or default_namespace
+            self._by_namespace[namespace].append(template)
+            for key, value in template.metadata.labels.items():
+                self._by_label[namespace, key, value].append(template)
 
     def selected_by(self, service: Service) -> list[Template]:
-        selector = written_selector(service)
-        candidates = min((self._by_label.get(label, []) for label in selector.items()), key=len, default=[])
-        return [
-            template
-            for template in candidates
-            if _carries(template, selector) and self._share_a_namespace(service.namespace, template.owner.namespace)
-        ]
+        labels = written_selector(service).items()
+        selected = []
+        for namespace in self._namespaces_of(service) if labels else ():
+            carriers = sorted((self._by_label.get((namespace, *label), []) for label in labels), key=len)
+            selected += [template for template in carriers[0] if labels <= template.metadata.labels.items()]
+        return selected
 
     def beside(self, service: Service) -> list[Template]:
-        spaces = (space for space in self._by_namespace if self._share_a_namespace(service.namespace, space))
-        return [template for space in spaces for template in self._by_namespace[space]]
+        return [each for namespace in self._namespaces_of(service) for each in self._by_namespace.get(namespace, ())]
 
-    def _share_a_namespace(self, one: str, other: str) -> bool:
+    def _namespaces_of(self, service: Service) -> Iterable[str]:
         """An object with no namespace may be applied to any."""
-        one, other = one or self._default_namespace, other or self._default_namespace
-        return one == other or not one or not other
-
-
-def _carries(template: Template, selector: Mapping[str, str]) -> bool:
-    return selector.items() <= template.metadata.labels.items()
+        own = service.namespace or self._default_namespace
+        return (own, "") if own else self._by_namespace
