@@ -1,0 +1,27 @@
+# `make dist` writes `version` and `platforms`. In krew's index, this file is named probedoctor.yaml.
+apiVersion: krew.googlecontainertools.github.com/v1alpha2
+kind: Plugin
+metadata:
+  name: probedoctor
+spec:
+  version: v0.1.0
+  shortDescription: Find out why a pod restarts or stays unready
+  description: |
+    Names the one cause of a restarting or unready pod, a stuck rollout or a
+    Service with no endpoints. It shows the chain from that cause to the
+    symptom, the evidence for each link, what it ruled out, and the fixes.
+    It only reads, and needs nothing installed in the cluster.
+  caveats: |
+    For shell completion, save these lines as an executable file named
+    kubectl_complete-probedoctor on your PATH:
+
+      #!/bin/sh
+      exec kubectl probedoctor __complete "$@" 2>/dev/null </dev/null
+  platforms:
+  - selector:
+      matchLabels:
+        os: linux
+        arch: amd64
+    uri: https://example.com/kubectl-probedoctor/releases/download/v0.1.0/kubectl-probedoctor_v0.1.0_linux_amd64.tar.gz
+    sha256: 5c9632e1bc67d333bc9ca242ea08cd71efb8826dd074f02845ce80ea132c58c2
+    bin: kubectl-probedoctor
