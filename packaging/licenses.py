@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 _LICENSE_NAME = re.compile(r"LICEN[CS]E|COPYING|NOTICE", re.IGNORECASE)
-_SYSTEM_LIBRARIES = ("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/")
+_SYSTEM_LIBRARY = re.compile(r"(/usr)?/lib(64)?/.*\.so[.\d]*")
 
 
 def copy_licenses(bundled: Iterable[str], folder: Path) -> None:
@@ -21,6 +21,7 @@ def copy_licenses(bundled: Iterable[str], folder: Path) -> None:
             raise SystemExit(f"{name} would be bundled without its licence")
         (folder / name).mkdir(parents=True)
         for path in paths:
+            # Appended, since a package and what it vendors may use one name.
             with (folder / name / path.name).open("ab") as copy:
                 copy.write(path.read_bytes())
 
@@ -37,7 +38,7 @@ def _of_packages(sources: set[str]) -> dict[str, list[Path]]:
 
 def _of_libraries(sources: set[str]) -> dict[str, list[Path]]:
     """Only dpkg is asked, since Linux releases are built on Debian, and macOS's own libraries are not bundled."""
-    libraries = [f"*/{Path(source).name}" for source in sources if source.startswith(_SYSTEM_LIBRARIES)]
+    libraries = [f"*/{Path(source).name}" for source in sources if _SYSTEM_LIBRARY.fullmatch(source)]
     if not libraries or not shutil.which("dpkg"):
         return {}
     lines = subprocess.run(["dpkg", "--search", *libraries], capture_output=True, text=True, check=True).stdout
