@@ -21,7 +21,7 @@ def add_workload(store: Store, shape: Shape, index: int, now: datetime) -> None:
     pods = []
     for replica in replicas:
         pod = objects.pod(replica, replica_set)
-        pods.append(pod := store.create(pod, objects.pod_status(pod, replica.fault, now)))
-        for event in objects.events(pod, replica.fault, now):
+        pods.append(pod := store.create(pod, objects.pod_status(pod, replica, now)))
+        for event in objects.events(pod, replica, now):
             store.create(event)
     store.create(objects.endpoint_slice(deployment, pods, replicas))

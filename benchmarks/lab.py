@@ -76,8 +76,8 @@ class Lab:
         changed = [objects.endpoint_slice(objects.deployment(workload, replicas), pods, replicas)]
         for pod, replica in zip(pods, replicas, strict=True):
             if replica.fault:
-                self._set_status(pod, objects.pod_status(pod, replica.fault, now))
-                changed += objects.events(pod, replica.fault, now)
+                self._set_status(pod, objects.pod_status(pod, replica, now))
+                changed += objects.events(pod, replica, now)
         for each in changed:
             self._send("PUT", _address(each), each)
 

@@ -79,8 +79,8 @@ def pod(replica: Replica, owner: Json) -> Json:
     return new("v1", "Pod", _child_of(owner, replica.name), spec=spec)
 
 
-def pod_status(created: Json, fault: Fault | None, now: datetime) -> Json:
-    image = created["spec"]["containers"][0]["image"]
+def pod_status(created: Json, replica: Replica, now: datetime) -> Json:
+    fault, image = replica.fault, created["spec"]["containers"][0]["image"]
     container: Json = {
         "name": "app",
         "image": image,
@@ -88,7 +88,7 @@ def pod_status(created: Json, fault: Fault | None, now: datetime) -> Json:
         "containerID": f"containerd://{0:064x}",
         "ready": not fault,
         "started": True,
-        "restartCount": 4 if fault else 0,
+        "restartCount": replica.restarts,
         "state": {"running": {"startedAt": ago(now, 20 if fault else 7200)}},
     }
     if fault:
@@ -110,9 +110,9 @@ def pod_status(created: Json, fault: Fault | None, now: datetime) -> Json:
     }
 
 
-def events(created: Json, fault: Fault | None, now: datetime) -> list[Json]:
-    failures = _KILLED if fault is Fault.LIVENESS else (_BACK_OFF,) if fault else ()
-    return [_event(created, wording, 4 if fault else 1, now) for wording in (_STARTED, *failures)]
+def events(created: Json, replica: Replica, now: datetime) -> list[Json]:
+    failures = _KILLED if replica.fault is Fault.LIVENESS else (_BACK_OFF,) if replica.fault else ()
+    return [_event(created, wording, max(replica.restarts, 1), now) for wording in (_STARTED, *failures)]
 
 
 def endpoint_slice(workload: Json, pods: list[Json], replicas: list[Replica]) -> Json:

@@ -23,6 +23,11 @@ class Replica(NamedTuple):
     node: str
     fault: Fault | None
 
+    @property
+    def restarts(self) -> int:
+        """Uneven, since the node test is cheapest where pods tie."""
+        return 2 + _lot(self.name, 12) if self.fault else 0
+
 
 @dataclass(frozen=True)
 class Shape:
