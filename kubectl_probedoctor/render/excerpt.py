@@ -6,8 +6,10 @@ from heapq import nlargest
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kubectl_probedoctor.model.report import Finding, NodeRow, Report, Subject
+from kubectl_probedoctor.model.report import Finding, Fix, NodeRow, Patch, Report, Subject, Target
 from kubectl_probedoctor.render.cleaning import cleaned
+
+_BLANK_PATCH = Patch(Target(""), "strategic", body=None, guessed=False, basis="", command="")
 
 
 class Limits(Struct, frozen=True):
@@ -15,6 +17,8 @@ class Limits(Struct, frozen=True):
     subjects: int
     nodes: int
     risks: int
+    with_patches: bool = False
+    """If not, they are only counted."""
 
 
 class LeftOut(Struct, frozen=True):
@@ -46,7 +50,7 @@ def excerpt_of(report: Report, limits: Limits) -> Excerpt:
     nodes = nlargest(limits.nodes, report.nodes, key=_badness)
     risks = report.risks if report.command == "lint" else report.risks[: limits.risks]
     total_restarts = sum(node.restarts for node in report.nodes)
-    shown = tuple(replace(finding, subjects=_worst(finding.subjects, limits.subjects)) for finding in findings)
+    shown = tuple(_cut(finding, limits) for finding in findings)
     return cleaned(
         Excerpt(
             report=replace(report, findings=shown, nodes=tuple(nodes), risks=risks),
@@ -82,6 +86,15 @@ def _by_cause(findings: list[Finding]) -> tuple[LeftOut, ...]:
         LeftOut(cause, len(group), tuple(subject for finding in group[:3] for subject in finding.subjects[:1]))
         for cause, group in groups.items()
     )
+
+
+def _cut(finding: Finding, limits: Limits) -> Finding:
+    fixes = finding.fixes if limits.with_patches else tuple(map(_with_blank_patches, finding.fixes))
+    return replace(finding, subjects=_worst(finding.subjects, limits.subjects), fixes=fixes)
+
+
+def _with_blank_patches(fix: Fix) -> Fix:
+    return replace(fix, patches=(_BLANK_PATCH,) * len(fix.patches))
 
 
 def _worst(subjects: tuple[Subject, ...], most: int) -> tuple[Subject, ...]:

@@ -19,7 +19,8 @@ def render(report: "Report", format: str, *, width: int, color: bool, show_fixes
             from kubectl_probedoctor.render.text.report import write_report
 
             sheet = Sheet(width, color)
-            write_report(sheet, excerpt_of(report, Limits(findings=8, subjects=1, nodes=12, risks=5)), show_fixes)
+            limits = Limits(findings=8, subjects=1, nodes=12, risks=5, with_patches=show_fixes)
+            write_report(sheet, excerpt_of(report, limits), show_fixes)
             output = sheet.text()
         case "json" | "yaml":
             from kubectl_probedoctor.render.data import as_json, as_yaml
@@ -34,7 +35,7 @@ def render(report: "Report", format: str, *, width: int, color: bool, show_fixes
             from kubectl_probedoctor.render.document.markdown import as_document
             from kubectl_probedoctor.render.document.retrospective import retrospective
 
-            excerpt = excerpt_of(report, Limits(findings=25, subjects=40, nodes=40, risks=50))
+            excerpt = excerpt_of(report, Limits(findings=25, subjects=40, nodes=40, risks=50, with_patches=show_fixes))
             output = (as_document if format == "markdown" else as_page)(retrospective(excerpt, show_fixes))
         case _:
             raise ValueError(f"unknown format {format!r}")
