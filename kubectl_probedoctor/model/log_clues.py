@@ -8,7 +8,7 @@ from kubectl_probedoctor.model.logs import Line, Log
 # Patterns search only the head of a line, which bounds their cost on a log that is one huge line.
 _HEAD = 1000
 _LISTENS = re.compile(
-    r"\b(listen(ing|s|ed)?|serving|running (on|at)|started( server)? (on|at)|bound to|accepting connections"
+    r"\b(listen(ing|s)|serving|running (on|at)|started( server)? (on|at)|bound to|accepting connections"
     r"|ready (on|at|for connections)|server (started|ready|up))\b",
     re.I,
 )
@@ -35,6 +35,7 @@ _FAREWELL = re.compile(
 _ERROR = re.compile(
     r"error|exception|fatal|panic|fail|cannot|can't|unable|denied|not (found|set)|invalid|missing|fault", re.I
 )
+_OWN_REASON = re.compile(r"not (set|found)|missing|invalid|denied|required|unknown|cannot|no such|\bnil\b|null", re.I)
 _LONGEST_FAREWELL = 8
 _MOST_FAREWELLS = 3
 
@@ -90,4 +91,5 @@ def deciding_line(log: Log | None) -> Line | None:
 def _is_farewell(line: Line) -> bool:
     """A short line that says only that the app stops, with no reason of its own."""
     words = re.findall(r"[A-Za-z_]{2,}", line.text[:_HEAD])
-    return len(words) <= _LONGEST_FAREWELL and _FAREWELL.search(line.text[:_HEAD]) is not None
+    is_short = len(words) <= _LONGEST_FAREWELL
+    return is_short and _FAREWELL.search(line.text[:_HEAD]) is not None and not _OWN_REASON.search(line.text[:_HEAD])

@@ -68,7 +68,8 @@ _OUTCOME_BY_TEXT = tuple(
         ),
         (
             Outcome.NOISE,
-            r"cannot exec in a (stopped|deleted)|cannot register an exec PID|container is not (running|created)",
+            r"failed to exec in container(?!.*deadline exceeded)|cannot exec in a (stopped|deleted)"
+            r"|cannot register an exec PID|container is not (running|created)",
         ),
         (
             Outcome.WRONG_PROTOCOL,

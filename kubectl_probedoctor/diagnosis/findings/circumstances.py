@@ -106,11 +106,9 @@ def _restarts(container: ContainerStory) -> Note:
     stated = _BACK_OFF.search(waiting.message) if waiting else None
     back_off = parse_duration(stated[1]) if stated else None
     text = f"{container.status.restart_count}, under restartPolicy {container.restart_policy}"
-    if back_off and container.ended_at:
+    if stated and back_off and container.ended_at:
         left = back_off - (container.now - container.ended_at).total_seconds()
-        text += f"; back-off is {format_duration(back_off)}, so the next is " + (
-            f"in {format_duration(left)}" if left > 0 else "due"
-        )
+        text += f"; back-off is {stated[1]}, so the next is " + (f"in {format_duration(left)}" if left > 0 else "due")
     elif container.restart_policy == "Never":
         text = "restartPolicy Never: it will not be started again"
     elif container.age is not None:

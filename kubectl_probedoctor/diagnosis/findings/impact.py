@@ -42,7 +42,7 @@ def impact_of(group: Sequence[Diagnosis], facts: Facts) -> str:
         return symptom_of(lead)
     families = list(dict.fromkeys(story.family for story in stories))
     if not lead.active:
-        ago = seconds_between(max(story.last_sign_of_trouble for story in stories), facts.now) or 0
+        ago = seconds_between(max(each.last_seen or facts.now for each in group if each.story), facts.now) or 0
         return f"none now; it hit {_whom(stories, families)}, last {format_duration(ago)} ago"
     if all(family.ready_old_pods for family in families) and all(
         story.family.is_current(story.pod) for story in stories

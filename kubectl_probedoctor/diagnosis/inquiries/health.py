@@ -1,7 +1,8 @@
 """What to say of pods in which nothing was found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis
 from kubectl_probedoctor.model.objects.pod import PROBE_KINDS, Pod
 from kubectl_probedoctor.model.probes import kill_window
 from kubectl_probedoctor.model.prose import count, listed
@@ -13,8 +14,10 @@ from kubectl_probedoctor.model.story.stories import Stories
 from kubectl_probedoctor.model.times import format_duration
 
 
-def starting_pods(stories: Stories, pods: Sequence[Pod]) -> list[PodStory]:
-    unsure = (stories.of(pod) for pod in pods if not stories.is_plainly_sound(pod))
+def starting_pods(stories: Stories, pods: Sequence[Pod], found: Iterable[Diagnosis]) -> list[PodStory]:
+    """Those that are not failing, and not yet up either."""
+    failing = {id(each.subject) for each in found if each.active}
+    unsure = (stories.of(pod) for pod in pods if id(pod) not in failing and not stories.is_plainly_sound(pod))
     return [
         story
         for story in unsure

@@ -80,7 +80,15 @@ class PodInquiry(Inquiry):
         return id(diagnosis.subject) in self._asked_about
 
     def _of_pods(self, target: Target, scope: str, pods: Sequence[Pod], family: Family | None) -> Outcome:
-        found = self._of_container(diagnose_pods(self.stories, pods), pods)
+        in_all_containers = diagnose_pods(self.stories, pods)
+        found = self._of_container(in_all_containers, pods)
+        elsewhere = sorted(
+            {
+                f"`{each.container.name}`"
+                for each in in_all_containers
+                if each.container and self.question.container not in ("", each.container.name)
+            }
+        )
         if family:
             found = [
                 each for each in found if each.active or not (each.story and each.story.has_left) or self.counts(each)
@@ -98,8 +106,10 @@ class PodInquiry(Inquiry):
             target=target,
             scope=scope,
             diagnoses=self.deepened(found),
-            all_well=describe_health(pods, scope),
-            starting=describe_start(starting_pods(self.stories, pods))
+            all_well=f"`{self.question.container}` is well; the trouble in {scope} is with {listed(elsewhere)}"
+            if elsewhere
+            else describe_health(pods, scope),
+            starting=describe_start(starting_pods(self.stories, pods, in_all_containers))
             or (f"{scope} is still creating its pods" if lacks_pods else ""),
             unknown=unread,
             notes=() if found or not live else tuple(notes_on_health(self.stories.of(live[0]))),

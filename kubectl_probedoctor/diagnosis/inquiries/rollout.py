@@ -42,7 +42,7 @@ class RolloutInquiry(Inquiry):
         found = [each for each in in_pods if each.active]
         found += diagnose_family(self.stories, family, found)
         waiting_for = _waiting_for(workload) or (
-            "its new pods to pass their probes" if starting_pods(self.stories, family.pods) else ""
+            "its new pods to pass their probes" if starting_pods(self.stories, family.pods, found) else ""
         )
         pods = (
             need for need in self.facts.readings if isinstance(need, Listing) and need.kind is Pod and need.essential

@@ -35,8 +35,7 @@ class ScanInquiry(Survey):
 
     def outcome(self) -> Outcome:
         found = [*self.in_pods, *self._of_gone_pods(), *self._of_workloads(), *self._of_services(), *self._of_nodes()]
-        diagnosed = {id(each.subject) for each in found}
-        starting = starting_pods(self.stories, [pod for pod in self.pods if id(pod) not in diagnosed])
+        starting = starting_pods(self.stories, self.pods, found)
         checked = f"{count(len(self.pods), 'pod')} and {count(len(self.facts.all(Service, self.namespace)), 'Service')}"
         return Outcome(
             target=self.target,

@@ -32,14 +32,15 @@ class ServiceInquiry(Inquiry):
         story = ServiceStory(self.stories, service, was_asked_about=True)
         backends = story.backends
         serves = bool(backends.ready) if backends else any(pod.is_ready for pod in story.live_pods)
+        found = diagnose_service(story)
         selected = Listing(Pod, service.namespace, labels=story.selector)
         return Outcome(
             target=Target("Service", service.namespace, service.name),
             scope=service.ref,
-            diagnoses=self.deepened(diagnose_service(story)),
+            diagnoses=self.deepened(found),
             all_well=_describe(story),
             starting=f"{service.ref} has no ready endpoint yet; its pods are still starting"
-            if story.has_selector and not serves
+            if story.has_selector and not (serves or found)
             else "",
             unknown=self.why_unread(selected) if story.has_selector else "",
             notes=tuple(_notes(story)),

@@ -11,7 +11,7 @@ from kubectl_probedoctor.diagnosis.advice import call_probe, kubectl
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Supported, link
 from kubectl_probedoctor.model.family import Family
 from kubectl_probedoctor.model.report import Evidence
-from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory
+from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory, Trouble
 from kubectl_probedoctor.model.story.pod import PodStory
 from kubectl_probedoctor.model.story.runs import quote
 from kubectl_probedoctor.model.times import format_duration, seconds_between
@@ -27,8 +27,15 @@ def check_container(container: ContainerStory) -> Answer:
     probing, blocked = container.probing, container.blocked
     if blocked:
         what, state = "cannot start", Evidence(f'{blocked.reason}: "{blocked.message}"', "pod status")
-    elif container.death:
-        what, state = f"was killed by its {probing.kind} probe" if probing else "ended", container.exit_evidence
+    elif container.trouble is Trouble.ENDED:
+        what, state = (
+            f"was killed by its {probing.kind} probe"
+            if probing
+            else "restarted"
+            if container.status.restart_count
+            else "ended",
+            container.exit_evidence,
+        )
     else:
         what, state = "is not ready", Evidence(f"it has run for {format_duration(container.age or 0)}", "pod status")
     known = [state, container.deciding_words]

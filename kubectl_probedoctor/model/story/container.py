@@ -85,6 +85,8 @@ class ContainerStory(Runs):
         is_unready = self.age is not None and not self.status.ready
         if (self._failure or self.kill) and not (self._has_outlived_failure and self._has_newer_trouble(is_unready)):
             return Trouble.ENDED
+        if self._loops_unseen and not (is_unready and self._is_past_budget):
+            return Trouble.ENDED
         if is_unready:
             return Trouble.UNREADY
         if self._blind_probing:
@@ -139,8 +141,8 @@ class ContainerStory(Runs):
         """Whether the failure lies in the past. A loop caught between two crashes is not over."""
         if self.trouble is not Trouble.ENDED or (self.kill and self.kill.under_way):
             return self.trouble is Trouble.LAPSED
-        if self.has_finished:
-            return True
+        if self.has_finished or self._loops_unseen:
+            return self.has_finished
         was_one_off = self.status.restart_count <= 1 and (self.lifetime or 0) > STABLE_AFTER
         return self.is_back and (self._has_outlived_failure or was_one_off)
 
@@ -238,6 +240,17 @@ class ContainerStory(Runs):
             return None
         is_success = ending.exit_code == 0 and (self.restart_policy != "Always" or self.pod.is_finished)
         return None if is_success and not self.events_for("FailedPostStartHook") else ending
+
+    @property
+    def _loops_unseen(self) -> bool:
+        """It keeps restarting, and the kubelet has removed the dead container, and its ending with it."""
+        waiting = self.status.state.waiting
+        if self.ending or self.kill or self.status.restart_count < 2:
+            return False
+        if self.age is None:
+            return waiting is not None and waiting.reason == "CrashLoopBackOff"
+        earlier_runs = seconds_between(self.pod.status.start_time, self.running_since) or 0
+        return self.age < min(earlier_runs / self.status.restart_count, STABLE_AFTER)
 
     @cached_property
     def _has_outlived_failure(self) -> bool:
