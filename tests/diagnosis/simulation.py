@@ -1,0 +1,85 @@
+"""Simulated clusters, to measure how often a node is blamed wrongly and how often a bad one is found.
+
+Run `python -m tests.diagnosis.simulation` for the figures in the docs.
+"""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+from kubectl_probedoctor.diagnosis.deepening import blame_nodes
+from kubectl_probedoctor.diagnosis.diagnosis import diagnose_pods
+from kubectl_probedoctor.model.facts import Facts
+from kubectl_probedoctor.model.needs import Listing
+from kubectl_probedoctor.model.objects.base import Condition, Metadata, OwnerReference
+from kubectl_probedoctor.model.objects.pod import (
+    Container,
+    ContainerState,
+    ContainerStatus,
+    Pod,
+    PodSpec,
+    PodStatus,
+    Running,
+    Terminated,
+)
+from kubectl_probedoctor.model.story.stories import Stories
+
+NOW = datetime(2030, 1, 1, tzinfo=UTC)
+BAD_NODE = "node-0"
+_APP = (Container("app"),)
+_CRASHED = ContainerState(terminated=Terminated(1, "Error", "", NOW - timedelta(seconds=9), NOW - timedelta(seconds=5)))
+_WELL = PodStatus(
+    (Condition("Ready", "True"),),
+    "Running",
+    container_statuses=(ContainerStatus("app", True, state=ContainerState(running=Running(NOW - timedelta(hours=1)))),),
+)
+
+
+def simulate(seed, *, bad_node_failure_rate=0.0):
+    """1 to 500 nodes of uneven size. Some workloads are broken, some flaky, and some keep to a few nodes."""
+    chance = random.Random(seed)
+    nodes = [f"node-{number}" for number in range(round(500 ** chance.random()))]
+    sizes = [chance.choice((1, 1, 2, 4)) for _ in nodes]
+    flakiness = chance.choice((0.005, 0.02, 0.05))
+    pods = []
+    while len(pods) < len(nodes) * 6:
+        name, created = f"app{len(pods)}", NOW - timedelta(seconds=chance.randrange(60, 5000))
+        rate = chance.choices((flakiness, 0.4, 1.0), (90, 5, 5))[0]
+        pool = chance.choices(nodes, sizes, k=chance.choice((1, 2))) if chance.random() < 0.1 else None
+        for replica in range(chance.choice((1, 1, 2, 3, 3, 5, 10, 30))):
+            node = chance.choice(pool) if pool else chance.choices(nodes, sizes)[0]
+            fails = chance.random() < max(rate, bad_node_failure_rate * (node == BAD_NODE))
+            owner = OwnerReference("ReplicaSet", name, controller=True)
+            metadata = Metadata(f"{name}-{replica}", "shop", creation_timestamp=created, owner_references=(owner,))
+            pods.append(Pod(metadata, PodSpec(_APP, node_name=node), _crashing(chance) if fails else _WELL))
+    return pods
+
+
+def blamed_nodes(pods):
+    stories = Stories(Facts(NOW, readings={Listing(Pod): pods}))
+    return blame_nodes(stories, diagnose_pods(stories, pods)).blamed
+
+
+def false_suspect_rate(runs):
+    return sum(bool(blamed_nodes(simulate(seed))) for seed in range(runs)) / runs
+
+
+def detection_rate(runs, failure_rate):
+    """Among clusters of three nodes or more, in which the bad node holds five pods or more."""
+    clusters = (simulate(seed, bad_node_failure_rate=failure_rate) for seed in range(runs))
+    found = [
+        BAD_NODE in blamed_nodes(pods)
+        for pods in clusters
+        if len({pod.spec.node_name for pod in pods}) >= 3 and sum(pod.spec.node_name == BAD_NODE for pod in pods) >= 5
+    ]
+    return sum(found) / len(found)
+
+
+def _crashing(chance):
+    status = ContainerStatus("app", restart_count=round(200 ** chance.random()), state=_CRASHED)
+    return PodStatus((Condition("Ready", "False"),), "Running", container_statuses=(status,))
+
+
+if __name__ == "__main__":
+    print(f"false suspects in 3,000 clusters: {false_suspect_rate(3000):.2%}")
+    for rate in (1.0, 0.8, 0.5):
+        print(f"a node where {rate:.0%} of pods fail is found in {detection_rate(600, rate):.0%}")
