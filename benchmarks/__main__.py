@@ -50,7 +50,7 @@ def main() -> int:
             ("nodes", _THIN, (100, 1_000), (NODE_SKEW,)),
         ):
             if part in parts:
-                _from_files(shapes, sizes, commands, scratch, score).print(PARTS[part].capitalize())
+                _from_files(shapes, sizes, commands, scratch, score).print(f"{PARTS[part].capitalize()} (CPU time)")
     print("", *(f"missed: {miss}" for miss in score.misses), sep="\n")
     print(f"{len(score.misses)} missed" if score.misses else "Every target is met, and every planted fault was found.")
     return 1 if score.misses else 0
@@ -90,7 +90,7 @@ def _live(parts: Sequence[str], scratch: Path, score: Score) -> None:
 def _from_files(
     shapes: Shapes, sizes: Sequence[int], commands: Sequence[Command], scratch: Path, score: Score
 ) -> Growth:
-    growth, shell = Growth(_RUNS, score), Shell(scratch)
+    growth, shell = Growth(_RUNS, score), Shell(scratch, cpu_time=True)
     for label, shape_of in shapes.items():
         for shape in map(shape_of, sizes):
             with TemporaryDirectory(dir=scratch) as folder:

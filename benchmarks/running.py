@@ -34,8 +34,10 @@ class Cost:
 
 
 class Shell:
-    def __init__(self, scratch: Path, environment: Mapping[str, str] | None = None) -> None:
-        self._peak = scratch / "peak"
+    def __init__(self, scratch: Path, environment: Mapping[str, str] | None = None, *, cpu_time: bool = False) -> None:
+        """CPU time suits a command that waits for nothing, as other work on the machine disturbs it less."""
+        self._cpu_time = cpu_time
+        self._usage = scratch / "usage"
         given = {**os.environ, **(environment or {})}
         # An installed package has its bytecode, so the first run may write it, outside the checkout.
         given.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -48,8 +50,10 @@ class Shell:
 
     def run(self, command: str, *more: str) -> Run:
         """GNU time reads the peak memory, since that of a direct child would start at the size of this process."""
-        words = ["time", "--quiet", "--format=%M", f"--output={self._peak}", *command.split(), *more]
+        words = ["time", "--quiet", "--format=%U %S %M", f"--output={self._usage}", *command.split(), *more]
         started = time.perf_counter()
         done = subprocess.run(words, capture_output=True, encoding="utf-8", env=self._environment)
-        seconds = time.perf_counter() - started
-        return Run(seconds, int(self._peak.read_text()) * 1024 / 1e6, done.returncode, done.stdout, done.stderr)
+        wall = time.perf_counter() - started
+        user, system, kibibytes = map(float, self._usage.read_text().split())
+        seconds = user + system if self._cpu_time else wall
+        return Run(seconds, kibibytes * 1024 / 1e6, done.returncode, done.stdout, done.stderr)
