@@ -22,7 +22,11 @@ USAGE = NodeUsage("node-3", frozenset())
 def test_a_namespace_with_all_around_it(tmp_path, name):
     cluster = Replay.of(FORMAT_1)
     saved = save(cluster, tmp_path / name, namespace="bakery")
-    assert str(saved) == f"saved {tmp_path / name}: 234 objects (18 pods), 29 logs, usage of 2 nodes"
+    assert str(saved).splitlines() == [
+        f"saved {tmp_path / name}: 234 objects (18 pods), 29 logs, usage of 2 nodes",
+        # Both logs of a looping container are asked for, and the recording has only one of `oven`'s.
+        "  without logs: unavailable",
+    ]
     assert (tmp_path / name).is_dir() == (name == "incident")
     source = opened(tmp_path / name)
     around = [Listing(Pod, node="node-3"), Listing(Event, "north"), Listing(Deployment, "south")]
@@ -66,7 +70,7 @@ def test_without_logs(tmp_path):
 def test_the_limit_on_logs_spares_the_scope_and_is_told(tmp_path, monkeypatch):
     monkeypatch.setattr(plan, "MOST_LOGS", 7)
     saved = save(Replay.of(FORMAT_1), tmp_path / "s", namespace="bakery")
-    assert "a snapshot holds 7 logs at most, of 29 here" in str(saved)
+    assert "a snapshot holds 7 logs at most, of 30 here" in str(saved)
     workloads = sorted(path.name.split("-")[0] for path in (tmp_path / "s/logs").glob("*/*"))
     assert workloads == ["fir", "oven", "palm", "pine"]
 
