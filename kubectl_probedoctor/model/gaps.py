@@ -1,7 +1,7 @@
 """What could not be read, and the permission that would help."""
 
 from kubectl_probedoctor.model.facts import Facts
-from kubectl_probedoctor.model.needs import Listing, LogTail, Need, Unread
+from kubectl_probedoctor.model.needs import Listing, LogTail, Need, Unread, is_essential
 from kubectl_probedoctor.model.objects.service import Endpoints, EndpointSlice
 from kubectl_probedoctor.model.report import Gap
 
@@ -19,7 +19,7 @@ def gaps_of(facts: Facts) -> tuple[Gap, ...]:
 
 
 def _order(need: Need) -> tuple[bool, str]:
-    return not (isinstance(need, Listing) and need.essential), _describe(need)[0]
+    return not is_essential(need), _describe(need)[0]
 
 
 def _is_made_up_for(need: Need, facts: Facts) -> bool:

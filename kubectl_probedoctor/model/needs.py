@@ -57,6 +57,10 @@ class NodeUsage:
 Need = Listing | LogTail | NodeUsage
 
 
+def is_essential(need: Need) -> bool:
+    return isinstance(need, Listing) and need.essential
+
+
 @dataclass(frozen=True)
 class Use:
     millicores: float | None = None

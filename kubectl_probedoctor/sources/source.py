@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Protocol
 
 from kubectl_probedoctor.model.facts import Facts
-from kubectl_probedoctor.model.needs import Need, Reading
+from kubectl_probedoctor.model.needs import Need, Reading, is_essential
 from kubectl_probedoctor.model.origin import Origin
 
 _MOST_ROUNDS = 12
@@ -28,10 +28,20 @@ class Source(Protocol):
 
 def gather(source: Source, needs_of: Callable[[Facts], Iterable[Need]]) -> Facts:
     facts = Facts(source.now(), source.origin)
+    waited_for: set[Need] = set()
     for _ in range(_MOST_ROUNDS):
-        fresh = [need for need in dict.fromkeys(needs_of(facts)) if not facts.has_asked(need)]
+        # Of two listings that differ only in being essential, the first is kept.
+        wanted = dict.fromkeys(sorted(needs_of(facts), key=lambda need: not is_essential(need)))
+        fresh = [need for need in wanted if not facts.has_asked(need) or _was_cut_short(need, facts, waited_for)]
         if not fresh:
             break
+        waited_for.update(filter(is_essential, fresh))
         readings = {**facts.readings, **source.read(fresh)}
         facts = Facts(source.now(), source.origin, readings)
     return facts
+
+
+def _was_cut_short(need: Need, facts: Facts, waited_for: set[Need]) -> bool:
+    """It was given up on as optional evidence, and has turned out to decide the verdict."""
+    unread = facts.unread(need)
+    return is_essential(need) and need not in waited_for and unread is not None and unread.why == "timeout"

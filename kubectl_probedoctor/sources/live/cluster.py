@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from msgspec import Raw
 
 from kubectl_probedoctor.model.errors import BadUsage, ConnectionFailed
-from kubectl_probedoctor.model.needs import Listing, LogTail, Need, NodeUsage, Reading, Unread
+from kubectl_probedoctor.model.needs import Listing, LogTail, Need, NodeUsage, Reading, Unread, is_essential
 from kubectl_probedoctor.model.origin import Origin
 from kubectl_probedoctor.model.times import parse_duration
 from kubectl_probedoctor.sources.live.access import obtain_access
@@ -92,7 +92,7 @@ class LiveCluster:
         this_round = Round(self._deadline, self._on_request)
         progress = this_round.relayed(self._on_progress)
         # Two listings that differ only in being essential are equal, so the essential one must come last to win.
-        ordered = sorted(needs, key=lambda need: (_SENDING_ORDER.index(type(need)), _is_essential(need)))
+        ordered = sorted(needs, key=lambda need: (_SENDING_ORDER.index(type(need)), is_essential(need)))
         tasks = {need: self._task(need, raw, progress) for need in ordered}
         new_line = partial(Line, self._access, self._clock, self._request_timeout)
         patience = math.inf if patient else self._patience * _SHARE_OF_A_ROUND
@@ -140,10 +140,6 @@ def _reading(task: Task, raw: bool) -> Any:
     if isinstance(task.outcome, RequestFailed):
         return Unread(task.outcome.why, str(task.outcome), () if raw else tuple(task.so_far))
     return task.outcome
-
-
-def _is_essential(need: Need) -> bool:
-    return isinstance(need, Listing) and need.essential
 
 
 def _request_timeout(typed: str | None) -> float:
