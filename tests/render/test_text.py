@@ -220,7 +220,8 @@ def test_a_table_too_wide_for_columns_is_shown_as_records():
 def test_lint_lists_every_risk_as_a_compiler_would():
     risks = (*(risk(line=n) for n in range(1, 31)), risk(file=None, line=None, severity="error"))
     shown = lines(report(command="lint", findings=(), risks=risks, summary="1 error, 30 warnings"))
-    assert shown[:2] == ["deploy/account.yaml:1: warning best-effort: `app` has no requests", "  fix: add requests"]
+    assert shown[0] == "deploy/account.yaml:1: warning best-effort: `app` has no requests [deployment/account]"
+    assert shown.count("  fix: add requests") == 1
     assert "backend/deployment/account: error best-effort: `app` has no requests" in shown
     assert sum("best-effort" in line for line in shown) == 31
     assert "✗ 1 error, 30 warnings" in shown

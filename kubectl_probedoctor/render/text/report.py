@@ -1,6 +1,7 @@
 """Lays out each command's report."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from kubectl_probedoctor.model.prose import count
 from kubectl_probedoctor.model.report import Finding, Report, Risk
@@ -102,11 +103,13 @@ def _write_lint(sheet: Sheet, report: Report) -> None:
     """The verdict comes last, as a compiler's does, where a long listing leaves it in view."""
     for table in report.tables:
         tables.write_table(sheet, table, whole=True)
-    for risk in report.risks:
+    for (_, fix), alike in groupby(report.risks, lambda risk: (risk.id, risk.fix)):
         sheet.gap()
-        # One line however long, for editors and CI annotations that match `file:line:`.
-        sheet.line(f"{sheet.paint(phrases.place_of(risk) + ':', 'bold')} {_kind(sheet, risk)} {risk.summary}")
-        _write_remedy(sheet, risk, 2)
+        for risk in alike:
+            # One line however long, for editors and CI annotations that match `file:line:`.
+            place = sheet.paint(phrases.place_of(risk) + ":", "bold")
+            sheet.line(f"{place} {_kind(sheet, risk)} {risk.summary}{sheet.paint(_whose(risk), 'dim')}")
+        _write_remedy(sheet, fix, 2)
     sheet.gap()
     lead.write_summary(sheet, report)
 
@@ -116,7 +119,7 @@ def _write_risks(sheet: Sheet, excerpt: Excerpt) -> None:
         sheet.heading("risks")
     for risk in excerpt.report.risks:
         sheet.paragraph(f"{risk.id}: {phrases.clipped(risk.summary)}", "  ", "    ")
-        _write_remedy(sheet, risk, 4)
+        _write_remedy(sheet, risk.fix, 4)
     if excerpt.risks_left_out:
         sheet.paragraph(f"{count(excerpt.risks_left_out, 'more risk')} in `-o json`", "  ", style="dim")
 
@@ -125,9 +128,14 @@ def _kind(sheet: Sheet, risk: Risk) -> str:
     return f"{sheet.paint(risk.severity, _SEVERITY_STYLES[risk.severity])} {risk.id}:"
 
 
-def _write_remedy(sheet: Sheet, risk: Risk, indent: int) -> None:
-    if risk.fix:
-        sheet.paragraph(risk.fix, " " * indent + sheet.paint("fix: ", "dim"))
+def _whose(risk: Risk) -> str:
+    """A line of standard input, as from `helm template`, leads to no file."""
+    return f" [{phrases.name_of(risk.subject)}]" if risk.file else ""
+
+
+def _write_remedy(sheet: Sheet, fix: str | None, indent: int) -> None:
+    if fix:
+        sheet.paragraph(fix, " " * indent + sheet.paint("fix: ", "dim"))
 
 
 def _write_gaps(sheet: Sheet, report: Report) -> None:
