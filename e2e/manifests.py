@@ -23,6 +23,11 @@ def burn(centiseconds):
     return f"until {ticks}; [ $((user + system)) -ge {centiseconds} ]; do :; done"
 
 
+def unless_killed(command):
+    """Lingers after the kill: containerd can miss the OOM event of a container that ends at once."""
+    return f"{command} || {{ sleep 1; exit 137; }}"
+
+
 def listen(port=PORT, *, host="0.0.0.0", handler=None, password=False):
     """Starts a server in the background. It answers HEALTH, and runs the script `handler` for HANDLER."""
     steps = ["mkdir -p /tmp/www/cgi-bin", f"echo fine >/tmp/www{HEALTH}", "touch /tmp/httpd.conf"]

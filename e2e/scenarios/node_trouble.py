@@ -3,7 +3,7 @@
 from functools import partial
 
 from e2e.cluster import lab
-from e2e.manifests import container, deployment, pause, pod, say, server
+from e2e.manifests import container, deployment, pause, pod, say, server, unless_killed
 from e2e.nodes import CROWDED, FAULTY, LOST, SHORT_OF_MEMORY, allowed_on, pinned_to
 from e2e.scenarios.scenario import Scenario, wait_until_ready
 
@@ -63,7 +63,7 @@ SCENARIOS = [
         [
             pod(
                 "heatmap",
-                container(pause(2), "exec tail /dev/zero", resources={}),
+                container(pause(2), unless_killed("tail /dev/zero"), resources={}),
                 restartPolicy="Never",
                 **CRITICAL,
                 **pinned_to(CROWDED),

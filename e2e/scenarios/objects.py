@@ -66,7 +66,7 @@ SCENARIOS = [
         [deployment("lostfound", server(), priorityClassName="no-such-class")],
         ask="rollout",
     ),
-    Scenario("pod-removed", "someone deleted it", [pod("sweeper", server())], then=delete_once_ready, active=False),
+    Scenario("pod-removed", "deleted, and nothing replaces it", [pod("sweeper", server())], then=delete_once_ready),
     Scenario(
         HEALTHY, "has ready backends", [service("maps"), deployment("maps", server())], ask="service", active=False
     ),

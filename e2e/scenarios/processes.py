@@ -1,6 +1,6 @@
 """Processes that end: by themselves, by the kernel's hand or by the kubelet's."""
 
-from e2e.manifests import IDLE, PORT, container, deployment, listen, pause, pod, say, server
+from e2e.manifests import IDLE, PORT, container, deployment, listen, pause, pod, say, server, unless_killed
 from e2e.scenarios.scenario import Scenario
 
 
@@ -17,7 +17,7 @@ SCENARIOS = [
                 "tiles",
                 server(
                     pause(2),
-                    "dd if=/dev/zero of=/dev/null bs=60M count=1 || exit $?",
+                    unless_killed("dd if=/dev/zero of=/dev/null bs=60M count=1"),
                     resources={"requests": {"cpu": "8m"}, "limits": {"memory": "48Mi"}},
                 ),
             )
