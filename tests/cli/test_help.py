@@ -7,11 +7,11 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
-from kubectl_probedoctor.diagnosis.catalogue import CAUSE_IDS
 
 from kubectl_probedoctor import __version__
 from kubectl_probedoctor.cli import app
 from kubectl_probedoctor.cli.flags import Connection
+from kubectl_probedoctor.diagnosis.catalogue import CAUSE_IDS
 from kubectl_probedoctor.lint.catalogue import CHECKS
 from kubectl_probedoctor.render.formats import FORMATS
 from kubectl_probedoctor.sources.live.flags import ConnectionFlags
