@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from kubectl_probedoctor.diagnosis.answers import link
 from kubectl_probedoctor.diagnosis.arbiter import Ruling, arbitrate, explain
-from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pods, diagnose_workload
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pod, diagnose_pods, diagnose_workload
 from kubectl_probedoctor.diagnosis.skew.rank_test import Result
 from kubectl_probedoctor.diagnosis.skew.suspects import compare
+from kubectl_probedoctor.model.dependencies import Dependency
 from kubectl_probedoctor.model.needs import Listing
 from kubectl_probedoctor.model.objects.service import Service
 from kubectl_probedoctor.model.report import Confidence, Evidence, Link
-from kubectl_probedoctor.model.story.container import Trouble
+from kubectl_probedoctor.model.story.container import ContainerStory, Trouble
 from kubectl_probedoctor.model.story.service import ServiceStory
 from kubectl_probedoctor.model.story.stories import Stories
 
@@ -86,6 +87,8 @@ class Dependencies:
             or not container.dependency
         ):
             return diagnosis
+        if container.dependency.is_local:
+            return _with_failing_sibling(diagnosis, container, container.dependency)
         service = self._stories.service_at(container.dependency, container.pod.namespace)
         if service is None:
             return self._with_missing_service(diagnosis)
@@ -94,16 +97,10 @@ class Dependencies:
             return diagnosis
         if root.cause in _NO_DEEPER:
             return _preceded_by(diagnosis, *root.ruling.answer.links)
-        deep, near = root.ruling.answer, diagnosis.ruling.answer
         backends = ServiceStory(self._stories, service, True).backends
         state = Evidence(str(backends), backends.source) if backends else Evidence("none of its pods is Ready", "pods")
-        answer = replace(
-            deep,
-            headline=f"{service.ref} is down: {deep.headline}" if root.story else deep.headline,
-            confidence=min(deep.confidence, near.confidence, key=_WEAKEST_FIRST.index),
-            links=(*deep.links, link(f"{service.ref} in {service.namespace} cannot serve", state)),
-        )
-        return replace(diagnosis, ruling=explain(Ruling(root.cause, answer), diagnosis.ruling), root=root.root or root)
+        lead = f"{service.ref} is down: " if root.story else ""
+        return _rooted_in(root, diagnosis, link(f"{service.ref} in {service.namespace} cannot serve", state), lead)
 
     def _cause_of(self, service: Service) -> Diagnosis | None:
         key = (service.namespace, service.name)
@@ -123,6 +120,29 @@ class Dependencies:
             return diagnosis
         absent = Evidence(f"namespace {named[1]} has no Service named {named[0]}", "services")
         return _preceded_by(diagnosis, link("the address names a Service that does not exist", absent))
+
+
+def _with_failing_sibling(diagnosis: Diagnosis, container: ContainerStory, needed: Dependency) -> Diagnosis:
+    for root in diagnose_pod(container.story):
+        sibling = root.container
+        if sibling is None or sibling is container or not root.active or root.cause in _NO_DEEPER:
+            continue
+        if any(port.container_port == needed.port for port in sibling.spec.ports):
+            declared = Evidence(f"`{sibling.name}` declares port {needed.port}", "pod spec")
+            return _rooted_in(root, diagnosis, link(f"nothing in the pod serves port {needed.port}", declared))
+    return diagnosis
+
+
+def _rooted_in(root: Diagnosis, diagnosis: Diagnosis, bridge: Link, lead: str = "") -> Diagnosis:
+    deep, near = root.ruling.answer, diagnosis.ruling.answer
+    answer = replace(
+        deep,
+        headline=lead + deep.headline,
+        confidence=min(deep.confidence, near.confidence, key=_WEAKEST_FIRST.index),
+        links=(*deep.links, bridge),
+        check=deep.check or near.check,
+    )
+    return replace(diagnosis, ruling=explain(Ruling(root.cause, answer), diagnosis.ruling), root=root.root or root)
 
 
 def _preceded_by(diagnosis: Diagnosis, *links: Link) -> Diagnosis:

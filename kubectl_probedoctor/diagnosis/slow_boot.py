@@ -19,6 +19,8 @@ _GUESSED_BUDGET = 300
 def killed_while_booting(container: ContainerStory, probing: Probing) -> Answer:
     if probing.outcome not in _WHILE_BOOTING or probing.was_redirected:
         return Refuted(f"the probe {probing.outcome.value}") if probing.outcome else None
+    if container.failed_start:
+        return Refuted(f"the app gave up starting; {container.failed_start.text}")
     answers = probing.outcome is Outcome.UNHEALTHY
     if not answers and (early := container.listened_in_time(probing)):
         return Refuted(f'the log says "{early.line.text.strip()}" well before the kill')
@@ -35,14 +37,16 @@ def killed_while_booting(container: ContainerStory, probing: Probing) -> Answer:
     before = "it listens" if probing.outcome is Outcome.REFUSED else "it has passed once"
     return Supported(
         f"the {probing.kind} probe kills {container.title} before it has started",
-        "likely" if fits and not may_be_throttled and (boot or (has_port and container.log)) else "possible",
+        "likely"
+        if fits and not may_be_throttled and (boot or (has_port and container.log and not container.listening))
+        else "possible",
         (
             link(
                 f"the {probing.kind} probe kills it before {before}",
                 probing.budget_evidence,
                 *probing.kill_evidence,
                 *probing.failure_evidence,
-                boot[1] if boot else container.deciding_words,
+                boot[1] if boot else container.stop_signal or container.deciding_words,
                 inferred=not fits,
             ),
         ),

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from kubectl_probedoctor.model.listening import is_loopback
 from kubectl_probedoctor.model.log_clues import last_words
 from kubectl_probedoctor.model.logs import Line, Log
 
-_HEAD = 1000
 _UNREACHABLE = re.compile(
     r"connection (to \S+ )?refused|actively refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH"
     r"|no such host|UnknownHost|unknown (\w+ )?(server )?host|name or service not known|failure in name resolution"
@@ -15,13 +15,14 @@ _UNREACHABLE = re.compile(
     r"|(could not|couldn't|can't|cannot|failed to|unable to|not possible to) (connect|reach)|connect call failed"
     r"|communications link failure|failed to (open TCP|establish a new) connection|error connecting to|OpenTimeout"
     r"|ConnectionRefused|ConnectException|ConnectTimeout|getaddrinfo|dial tcp\b.*(deadline|timeout|misbehaving)"
-    r"|no servers? (is |are )?(available|reachable)|no reachable servers|NoBrokersAvailable",
+    r"|no servers? (is |are )?(available|reachable)|no reachable servers|NoBrokersAvailable|host not found"
+    r'|(Get|Put|Post) \\?"https?://[^"]*": (context deadline exceeded|net/http: request canceled)',
     re.I,
 )
 _TURNED_AWAY = re.compile(
     r"authenticat|access denied|unauthori[sz]ed|certificate|x509|permission denied|unix:|\.sock\b", re.I
 )
-_TIMEOUT = re.compile(r"timed? ?out|ETIMEDOUT", re.I)
+_TIMEOUT = re.compile(r"timed? ?out|ETIMEDOUT|deadline exceeded", re.I)
 _HOST = r"(?P<host>\d{1,3}(?:\.\d{1,3}){3}|[a-z][a-z0-9-]{0,62}(?:\.[a-z0-9-]{1,63}){0,8})"
 _PORT = r"(?P<port>\d{2,5})\b"
 # The first that matches decides, so a name comes before the resolver's or the proxy's address beside it.
@@ -29,6 +30,7 @@ _ADDRESSES = tuple(
     re.compile(pattern, re.I)
     for pattern in (
         rf"\blookup {_HOST}",
+        rf'not found in upstream "{_HOST}(?::{_PORT})?',
         rf"""(?:\bhost(?: ?name)?[ =:]+|server (?:at|on) )["']{_HOST}["'](?:.{{0,60}}?\bport[ =]{_PORT})?""",
         rf"(?:ENOTFOUND|EAI_AGAIN|UnknownHostException:|resolve host:|bad address|resolve) '?{_HOST}(?::{_PORT})?",
         rf"""\(["']{_HOST}["'], {_PORT}""",
@@ -72,7 +74,7 @@ class Dependency:
 
     @property
     def is_local(self) -> bool:
-        return self.host == "localhost" or self.host.startswith("127.")
+        return is_loopback(self.host)
 
 
 def unreachable_dependency(log: Log | None) -> Dependency | None:
@@ -80,16 +82,16 @@ def unreachable_dependency(log: Log | None) -> Dependency | None:
     last = next((line for line in last_words(log) if _says_unreachable(line)), None)
     if log is None or last is None:
         return None
-    timed_out = _TIMEOUT.search(last.text[:_HEAD]) is not None
+    timed_out = _TIMEOUT.search(last.head) is not None
     # A chained exception ends with the bare reason, and names the address further up.
     for line in (last, *reversed(log.lines[-_LINES_OF_ONE_ERROR:])):
-        if _says_unreachable(line) and (address := _address_in(line.text[:_HEAD])):
+        if _says_unreachable(line) and (address := _address_in(line.head)):
             return Dependency(*address, line, timed_out)
     return Dependency("", None, last, timed_out)
 
 
 def _says_unreachable(line: Line) -> bool:
-    text = line.text[:_HEAD]
+    text = line.head
     return _UNREACHABLE.search(text) is not None and _TURNED_AWAY.search(text) is None
 
 

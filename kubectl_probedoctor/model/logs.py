@@ -21,6 +21,11 @@ class Line:
     offset: float | None
     """Seconds from the start of its run."""
 
+    @property
+    def head(self) -> str:
+        """What patterns search, which bounds their cost on a log that is one huge line."""
+        return self.text[:1000]
+
 
 @dataclass(frozen=True)
 class Log:

@@ -43,7 +43,8 @@ _UNHEALTHY = re.compile(
     r"(Liveness|Readiness|Startup) probe (failed|errored)(?: and resulted in \w+ state)?:?\s*", re.I
 )
 _KILLED = re.compile(r"[Cc]ontainer (?:\S+ )?failed (liveness|startup) probe")
-_STATUS_CODE = re.compile(r"HTTP probe failed with statuscode: (\d{3})")
+_STATUS_CODE = re.compile(r"(?:HTTP probe failed with statuscode|(?:URL|server) returned error):(?: HTTP/\S+)? (\d{3})")
+_CURL_AT_HOME = re.compile(r"Failed to connect to (?:localhost|127\.0\.0\.1|::1) port (\d{1,5})")
 _URL = re.compile(r'Get "?(https?)://(?:\[[^\]]*\]|[^/:"\s]*)(?::(\d{1,5}))?')
 _OUTCOME_BY_STATUS = {
     400: Outcome.BAD_REQUEST,
@@ -80,9 +81,13 @@ _OUTCOME_BY_TEXT = tuple(
             Outcome.NO_SUCH_PATH,
             r"does not implement the grpc health|code = (NotFound|Unimplemented)|after \d+ redirects",
         ),
-        (Outcome.UNAUTHORIZED, r"code = (Unauthenticated|PermissionDenied)"),
+        (
+            Outcome.UNAUTHORIZED,
+            r"code = (Unauthenticated|PermissionDenied)|^(\(error\) )?(NOAUTH|WRONGPASS)|access denied for user"
+            r"|authentication (failed|required)|requires authentication",
+        ),
         # A gRPC dial blocks, so a closed port reads as a timeout.
-        (Outcome.REFUSED, r"connection refused|failed to connect service"),
+        (Outcome.REFUSED, r"connection refused|failed to connect service|curl: \(7\)"),
         (
             Outcome.NO_ROUTE,
             r"no route to host|network is unreachable|connect: invalid argument",
@@ -131,7 +136,8 @@ def parse_attempt(message: str) -> Attempt | None:
     if url := _URL.match(output):
         port = int(url[2]) if url[2] else 443 if url[1] == "https" else 80
         return Attempt(probe, outcome, output, discarded, None, url[1].upper(), port)
-    return Attempt(probe, outcome, output, discarded)
+    curl = _CURL_AT_HOME.search(output)
+    return Attempt(probe, outcome, output, discarded, port=int(curl[1]) if curl else None)
 
 
 def killing_probe(event: Event) -> ProbeKind | None:

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from kubectl_probedoctor.model.dependencies import unreachable_dependency
 from kubectl_probedoctor.model.errors import BadUsage
-from kubectl_probedoctor.model.log_clues import deciding_line, listening
+from kubectl_probedoctor.model.listening import listening
+from kubectl_probedoctor.model.log_clues import deciding_line
 from kubectl_probedoctor.model.logs import parse_log
 from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.probe_failures import Outcome, killing_probe, parse_attempt

@@ -66,7 +66,7 @@ def qos_note(story: PodStory) -> Note:
         return Note("QoS", f"Guaranteed (limits equal requests): CPU weight {cpu_shares(cores)}, OOM-killed last")
     capacity = parse_quantity(node.status.capacity.get("memory")) if node else None
     score = f", OOM score {min(max(1000 - int(1000 * memory / capacity), 3), 999)}" if capacity else ""
-    asked = f"{format_cpu(cores)}, {format_memory(memory) if memory else 'no memory'}"
+    asked = f"{format_cpu(cores) if cores else 'no CPU'}, {format_memory(memory) if memory else 'no memory'}"
     why = f"requests {asked}; limits higher or unset"
     return Note("QoS", f"Burstable ({why}): CPU weight {cpu_shares(cores)}{score}, evicted early if over its request")
 
@@ -105,7 +105,8 @@ def _restarts(container: ContainerStory) -> Note:
     waiting = container.status.state.waiting
     stated = _BACK_OFF.search(waiting.message) if waiting else None
     back_off = parse_duration(stated[1]) if stated else None
-    text = f"{container.status.restart_count}, under restartPolicy {container.restart_policy}"
+    policy = container.spec.restart_policy or container.pod.spec.restart_policy
+    text = f"{container.status.restart_count}, under restartPolicy {policy}"
     if stated and back_off and container.ended_at:
         left = back_off - (container.now - container.ended_at).total_seconds()
         text += f"; back-off is {stated[1]}, so the next is " + (f"in {format_duration(left)}" if left > 0 else "due")

@@ -2,6 +2,7 @@
 
 ## Evidence
 A non-zero exit that no probe, OOM kill or outside signal accounts for. The line that ends the log says why.
+Or a server stays up, and logs that the app inside it failed to start.
 
 ## Remedy
 Fix that error. If it came with a rollout, undo the rollout first.
@@ -11,17 +12,21 @@ import re
 
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Refuted, Remedy, Supported, link
 from kubectl_probedoctor.model.family import Family
-from kubectl_probedoctor.model.log_clues import deciding_line
+from kubectl_probedoctor.model.log_clues import deciding_line, is_error, last_match
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.story.kills import unrecorded_kill
 from kubectl_probedoctor.model.story.runs import SIGNALS
 
 FAMILY = "Process"
 _VARYING = re.compile(r"[0-9a-f]{6,}|\d+")
+_ROOT_ERROR = re.compile(r"^Caused by: |^\w*(Error|Exception): ")
 
 
 def check_container(container: ContainerStory) -> Answer:
     death = container.own_exit
+    if container.failed_start and container.probing and container.is_overdue:
+        return _inside_a_server(container, container.failed_start)
     if container.kill and container.death:
         return (
             Refuted("the kubelet stopped it; the exit code only shows how it takes SIGTERM")
@@ -38,18 +43,32 @@ def check_container(container: ContainerStory) -> Answer:
         else f"exits with code {death.exit_code}"
     )
     silence = None if said else Evidence("its log is empty" if log else "its log could not be read", "log")
+    check = None if log else Check("run this again where the pod's log can be read: its last line would name the cause")
+    if log and not is_error(line) and (rival := unrecorded_kill(container)):
+        check = Check(f"diagnose again just after the next restart: the {rival.kind} probe would kill at that age too")
     return Supported(
         f"{container.title} {how}",
-        "likely" if log else "possible",
+        "possible" if check else "likely",
         (link("the app ends by itself, with an error", said, container.exit_evidence, silence),),
         (
             Remedy(
                 "fix the error quoted above" if said else "run the image by hand, with the pod's command and variables"
             ),
         ),
-        None if log else Check("run this again where the pod's log can be read: its last line would name the cause"),
+        check,
         culprit=_VARYING.sub("", line.text) if line and len(line.text.split()) > 2 else "",
         may_clear=container.status.restart_count < 2,
+    )
+
+
+def _inside_a_server(container: ContainerStory, said: Evidence) -> Supported:
+    log, line, probing = container.log, last_match(container.log, _ROOT_ERROR), container.probing
+    why = log.quote(line) if log and line else None
+    return Supported(
+        f"the app in {container.title} failed to start, and its server stays up",
+        "likely",
+        (link("the app fails as it starts", why, said, *(probing.failure_evidence if probing else ())),),
+        (Remedy("fix the error quoted above"),),
     )
 
 

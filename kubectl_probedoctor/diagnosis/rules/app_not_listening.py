@@ -10,7 +10,8 @@ Bind the server to 0.0.0.0 or `::`. If it never gets as far as binding, fix what
 
 from kubectl_probedoctor.diagnosis.advice import list_sockets
 from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
-from kubectl_probedoctor.model.log_clues import Listening
+from kubectl_probedoctor.model.listening import Listening
+from kubectl_probedoctor.model.log_clues import deciding_line, is_error
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory
@@ -44,7 +45,13 @@ def check_container(container: ContainerStory) -> Answer:
                 container.deciding_words,
             ),
         ),
-        (Remedy("make the app listen on the pod's address (0.0.0.0), on the probe's port"),),
+        (
+            Remedy(
+                "fix the error quoted above, which may be what keeps it from listening"
+                if is_error(deciding_line(container.log))
+                else "make the app listen on the pod's address (0.0.0.0), on the probe's port"
+            ),
+        ),
         list_sockets(container),
         starvable=not is_long,
         may_clear=not is_long,
@@ -52,16 +59,17 @@ def check_container(container: ContainerStory) -> Answer:
 
 
 def _bound_elsewhere(container: ContainerStory, probing: Probing, heard: Listening, said: Evidence) -> Answer:
-    where = f"only on {heard.host}" if heard.on_loopback else "where the kubelet cannot reach it"
-    links = [
-        link(f"the app listens {where}; the kubelet connects to the pod's address", said, *probing.failure_evidence)
-    ]
+    # A probe's command runs inside the pod, where the loopback is within reach.
+    is_shut_in = heard.on_loopback and not probing.probe.exec
+    where = f"only on {heard.host}" if is_shut_in else "on another address than the probe's"
+    asks = "" if probing.probe.exec else "; the kubelet connects to the pod's address"
+    links = [link(f"the app listens {where}{asks}", said, *probing.failure_evidence)]
     if probing.kill:
         links.append(link(f"the {probing.kind} probe kills it", *probing.kill_evidence))
     return Supported(
         f"{container.title} listens {where}",
-        "likely" if heard.on_loopback else "possible",
+        "likely" if is_shut_in else "possible",
         tuple(links),
-        (Remedy(f"bind the server to 0.0.0.0:{heard.port}"),),
-        None if heard.on_loopback else list_sockets(container),
+        (Remedy(f"bind the server to {'[::]' if heard.host == '0.0.0.0' else '0.0.0.0'}:{heard.port}"),),
+        None if is_shut_in else list_sockets(container),
     )

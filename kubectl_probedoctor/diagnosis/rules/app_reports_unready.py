@@ -28,7 +28,7 @@ def check_container(container: ContainerStory) -> Answer:
     return Supported(
         f"{container.title} "
         + ("has stopped answering its readiness probe" if is_silent else "reports that it is not ready"),
-        "possible" if is_silent else "confirmed",
+        "possible" if is_silent else "likely" if probing.probe.exec else "confirmed",
         (
             link(
                 f"{probing.target} " + ("no longer answers in time" if is_silent else "answers, and the answer is no"),

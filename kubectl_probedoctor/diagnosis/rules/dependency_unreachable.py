@@ -9,7 +9,10 @@ cluster, the chain goes on to that Service's cause.
 Restore the dependency, or correct its address. An app that retries comes back at once, without waiting out a back-off.
 """
 
+from collections.abc import Iterator
+
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
+from kubectl_probedoctor.model.dependencies import Dependency
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory, Trouble
 
@@ -24,9 +27,10 @@ def check_container(container: ContainerStory) -> Answer:
     if not is_own_exit and not (needed.host and _is_held_up(container)):
         return None
     address = needed.address or "a service that it needs"
+    check = _doubt(container, needed)
     return Supported(
         f"{address} cannot be reached" if needed.host else f"{container.title} cannot reach {address}",
-        "likely" if needed.host else "possible",
+        "possible" if check else "likely",
         (
             link(
                 f"`{container.name}` cannot reach {address}",
@@ -34,12 +38,31 @@ def check_container(container: ContainerStory) -> Answer:
                 container.exit_evidence if is_own_exit else None,
             ),
         ),
-        (Remedy(f"restore {address}, or correct the address that the app is given"),),
-        None if needed.host else Check("the log names no address: try the app's configured ones from inside the pod"),
+        tuple(_remedies(container, address)),
+        check,
         culprit="" if needed.is_local else needed.qualified(container.pod.namespace),
         starvable=needed.timed_out and not is_own_exit,
         may_clear=container.status.restart_count < 3 and container.story.age < STABLE_AFTER / 2,
     )
+
+
+def _doubt(container: ContainerStory, needed: Dependency) -> Check | None:
+    if not needed.host:
+        return Check("the log names no address: try the app's configured ones from inside the pod")
+    story = container.story
+    if needed.timed_out and any(twin.spec.node_name != story.node_name for twin in story.working_twins):
+        return Check(f"try {needed.address} from a Ready replica: if it answers, the fault is on {story.node_name}")
+    return None
+
+
+def _remedies(container: ContainerStory, address: str) -> Iterator[Remedy]:
+    if container.is_over:
+        yield Remedy(f"have the app retry {address}, so that the next outage does not restart it")
+    else:
+        yield Remedy(f"restore {address}, or correct the address that the app is given")
+    probing = container.killing
+    if probing and probing.kind == "liveness" and probing.outcome is Outcome.UNHEALTHY:
+        yield Remedy(f"take {address} out of the liveness check: a restart cannot mend it")
 
 
 def _is_held_up(container: ContainerStory) -> bool:

@@ -44,7 +44,9 @@ def check_pod(story: PodStory) -> Answer:
         ),
         (
             Remedy(
-                f"request the {resource} that the pod uses" if named and named[1] else f"relieve the pressure on {node}"
+                f"request the {resource} that the pod uses"
+                if resource in ("memory", "ephemeral-storage")
+                else f"relieve the pressure on {node}"
             ),
         ),
         culprit=story.node_name,

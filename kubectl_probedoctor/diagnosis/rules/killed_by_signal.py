@@ -1,8 +1,8 @@
 """The container was ended by a signal that nothing in the cluster accounts for.
 
 ## Evidence
-Exit 137 or 143 with no probe kill, OOM kill, eviction or restart of the sandbox. 137 is SIGKILL, which may be an OOM
-kill that the runtime missed. An app can also exit 143 by itself.
+Exit 137 or 143, or a logged SIGTERM, with no probe kill, OOM kill, eviction or restart of the sandbox. 137 is SIGKILL,
+which may be an OOM kill that the runtime missed. An app can also exit 143 by itself.
 
 ## Remedy
 Find the sender: the node's kernel log shows an OOM kill, and the audit log shows an `exec`.
@@ -11,16 +11,15 @@ Find the sender: the node's kernel log shows an OOM kill, and the audit log show
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory
-from kubectl_probedoctor.model.story.runs import SIGNALS
 
 FAMILY = "Process"
 
 
 def check_container(container: ContainerStory) -> Answer:
     death = container.own_exit
-    if death is None or death.exit_code not in (137, 143):
+    if death is None or not (death.exit_code in (137, 143) or container.stop_signal):
         return None
-    signal = SIGNALS[death.exit_code]
+    signal = "SIGKILL" if death.exit_code == 137 else "SIGTERM"
     covered = container.events_cover_ended_run
     silence = "the events cover that run, and show no kill" if covered else "no event of that time is left"
     check = f"search the kernel log of {container.story.node_name} for `oom-kill` at that time"
@@ -32,11 +31,11 @@ def check_container(container: ContainerStory) -> Answer:
                 f"it got {signal}" + (", or exited as if it had" if death.exit_code == 143 else ""),
                 container.exit_evidence,
                 Evidence(silence, "events"),
-                container.deciding_words,
+                container.stop_signal or container.deciding_words,
             ),
         ),
         (Remedy("find what sends the signal: a process in the container, an agent on the node, or a person"),),
-        Check(check if death.exit_code == 137 else "see whether the app, or a wrapper around it, exits 143 by itself"),
+        Check(check if death.exit_code == 137 else "see whether the app, or a wrapper around it, stops it by itself"),
         one_off=container.status.restart_count <= 1,
         may_clear=container.status.restart_count < 2,
     )

@@ -8,14 +8,17 @@ of a stop, never its cause.
 Fix the hook. It runs at the same time as the app's command, so it cannot count on the app being up.
 """
 
-from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
+from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.model.objects.event import Event
+from kubectl_probedoctor.model.objects.pod import Handler
 from kubectl_probedoctor.model.probes import describe_target
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory, Trouble
 from kubectl_probedoctor.model.story.runs import quote
 
 FAMILY = "Process"
+_FIX = Remedy("fix the postStart hook, or move its work into the app or an init container")
+_SECONDS_TO_FAIL = 15
 
 
 def check_container(container: ContainerStory) -> Answer:
@@ -28,7 +31,7 @@ def check_container(container: ContainerStory) -> Answer:
     event = max(events, key=lambda each: (each.reason != "Killing", each.last_seen), default=None)
     is_stated = blocked is not None and blocked.reason == "PostStartHookError"
     if not is_stated and (event is None or container.kill or not _is_of_this_death(event, container)):
-        return None
+        return _unrecorded(container, lifecycle.post_start)
     stated = Evidence(f'PostStartHookError: "{blocked.message}"', "pod status") if blocked and is_stated else None
     return Supported(
         f"the postStart hook of {container.title} fails",
@@ -41,8 +44,26 @@ def check_container(container: ContainerStory) -> Answer:
                 container.exit_evidence if container.death else None,
             ),
         ),
-        (Remedy("fix the postStart hook, or move its work into the app or an init container"),),
+        (_FIX,),
         may_clear=container.status.restart_count < 2,
+    )
+
+
+def _unrecorded(container: ContainerStory, hook: Handler) -> Answer:
+    death, lifetime = container.own_exit, container.lifetime
+    if death is None or lifetime is None or container.events_cover_ended_run:
+        return None
+    shutdown = container.pod.spec.termination_grace_period_seconds if death.exit_code == 137 else 0
+    was_stopped = death.exit_code in (137, 143) or container.stop_signal is not None
+    if not was_stopped or not 0 <= lifetime - shutdown <= _SECONDS_TO_FAIL:
+        return None
+    has = Evidence(f"it has a postStart hook: {describe_target(hook)}", "pod spec")
+    return Supported(
+        f"{container.title} is stopped just after its start, as by a postStart hook that fails",
+        "possible",
+        (link("the kubelet stops it at once", container.exit_evidence, container.stop_signal, has, inferred=True),),
+        (_FIX,),
+        Check("diagnose again just after the next restart, while its events exist"),
     )
 
 

@@ -19,8 +19,8 @@ FAMILY = "Probe timing"
 
 
 def check_container(container: ContainerStory) -> Answer:
-    probing = container.probing
-    if probing is None or probing.kill is None:
+    probing = container.killing
+    if probing is None:
         return _no_kill(container)
     if probing.kind != "liveness":
         return Refuted("the startup probe did the killing, and liveness never ran")

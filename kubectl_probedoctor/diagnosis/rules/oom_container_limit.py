@@ -43,6 +43,7 @@ def check_container(container: ContainerStory) -> Answer:
             link(
                 f"it needs more than its limit of {format_memory(allowed)}, and the kernel kills it",
                 container.exit_evidence,
+                Evidence(f'"{death.message.strip()}"', "pod status") if death.reason != "OOMKilled" else None,
                 too_big,
             ),
         ),

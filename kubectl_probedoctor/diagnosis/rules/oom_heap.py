@@ -20,7 +20,7 @@ FAMILY = "Resources"
 _HEAP_FULL = re.compile(
     r"java\.lang\.OutOfMemoryError(?!: unable to create)|JavaScript heap out of memory|Reached heap limit"
     r"|System\.OutOfMemoryException|Allowed memory size of \d+ bytes exhausted|^MemoryError\b|NoMemoryError"
-    r"|fatal error: (runtime: )?out of memory"
+    r"|fatal error: (runtime: )?out of memory|^Out of memory\.$"
 )
 _SECONDS_TO_DIE = 120
 
@@ -35,7 +35,11 @@ def check_container(container: ContainerStory) -> Answer:
     sizes = [f"the heap is capped by {heap[0]}"] if heap else []
     sizes += [f"the container's limit is {format_memory(allowed)}"] if allowed else []
     setting = (
-        heap[0] if heap else "-Xmx or -XX:MaxRAMPercentage" if "java" in line.text else "the runtime's heap setting"
+        f"now {heap[0]}"
+        if heap
+        else "-Xmx or -XX:MaxRAMPercentage"
+        if "java" in line.text
+        else "the runtime's heap setting"
     )
     return Supported(
         f"{container.title} runs out of heap",

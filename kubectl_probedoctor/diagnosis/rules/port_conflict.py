@@ -9,20 +9,26 @@ Give one of the two another port.
 """
 
 import re
+from itertools import takewhile
 
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.model.log_clues import last_match
+from kubectl_probedoctor.model.logs import Line, Log
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory
 
 FAMILY = "Process"
 _IN_USE = re.compile(r"address (already )?in use|EADDRINUSE|port \d+ (is|was) already in use", re.I)
+_OTHER_CRASH = re.compile(
+    r"(?!.*(?i:bind|listen|socket|port|address|start|server))"
+    r".*(\w(Error|Exception):|\b(?i:panic|fatal)\b)"
+)
 
 
 def check_container(container: ContainerStory) -> Answer:
     if container.own_exit is None or container.own_exit.exit_code == 0:
         return None
-    log, line, shared = container.log, last_match(container.log, _IN_USE, within=15), _shared_port(container)
+    log, line, shared = container.log, _bind_error(container.log), _shared_port(container)
     # With no log to read, a port declared twice is the only clue.
     if line is None and (log or shared is None):
         return None
@@ -46,6 +52,13 @@ def check_container(container: ContainerStory) -> Answer:
         if line
         else Check("run this again where the pod's log can be read: it would say `address already in use`"),
     )
+
+
+def _bind_error(log: Log | None) -> Line | None:
+    """Not one that the app got over, only to crash on something else."""
+    line = last_match(log, _IN_USE, within=15)
+    later = takewhile(lambda each: each is not line, reversed(log.lines if log else ()))
+    return None if line is None or any(_OTHER_CRASH.match(each.head) for each in later) else line
 
 
 def _shared_port(container: ContainerStory) -> tuple[str, int] | None:

@@ -2,15 +2,18 @@
 
 ## Evidence
 A port name that the container does not declare; or refused connections while the log, another probe or the spec
-names a different port. An undeclared number alone is only a hint, since a port need not be declared.
+names a different port; or a `host` that sends the probe past the pod. An undeclared number alone is only a hint,
+since a port need not be declared.
 
 ## Remedy
 Point the probe at the app's port, best by its name.
 """
 
 from kubectl_probedoctor.diagnosis.advice import change_container, handler_field, list_sockets, offer, probes_like
-from kubectl_probedoctor.diagnosis.answers import Answer, Refuted, Remedy
+from kubectl_probedoctor.diagnosis.answers import Answer, Check, Refuted, Remedy
 from kubectl_probedoctor.diagnosis.misaimed import has_had_its_chance, misaimed, never_passed
+from kubectl_probedoctor.model.listening import is_loopback
+from kubectl_probedoctor.model.log_clues import is_still_booting
 from kubectl_probedoctor.model.objects.pod import PROBE_KINDS
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.probes import kill_window
@@ -24,13 +27,15 @@ FAMILY = "Probe target"
 
 def check_container(container: ContainerStory) -> Answer:
     probing = never_passed(container)
-    if probing is None or probing.probe.port is None or probing.was_redirected:
+    if probing is None or (probing.probe.exec and probing.port is None) or probing.was_redirected:
         return None
     declared = [port.container_port for port in container.spec.ports if port.protocol == "TCP"]
     if probing.port is None:
         return _unknown_name(container, probing, declared)
     if probing.outcome not in (Outcome.REFUSED, None) or (probing.outcome is None and probing.kill is None):
         return None
+    if probing.probe.host and not container.pod.spec.host_network:
+        return _other_host(container, probing)
     if any(heard.port == probing.port for heard in container.listening):
         return Refuted(f"the log says that it listens on {probing.port}")
     found = _other_port(container, probing, declared)
@@ -42,6 +47,25 @@ def check_container(container: ContainerStory) -> Answer:
         remedy = _repoint(container, probing, port, evidence.text, guessed=confidence == "possible")
         return misaimed(container, probing, fault, confidence, evidence, remedy=remedy, check=check)
     return Refuted(f"{probing.port} is the container's declared port") if probing.port in declared else None
+
+
+def _other_host(container: ContainerStory, probing: Probing) -> Answer:
+    """The kubelet makes the request, so the loopback is the node's."""
+    host = probing.probe.host
+    if not (is_loopback(host) or has_had_its_chance(container, probing)):
+        return None
+    evidence = Evidence(f"it sets `host: {host}`, and the pod does not use hostNetwork", "pod spec")
+    alike = probes_like(container, probing).items()
+    fields = {field: {handler_field(probe): {"host": None}} for field, probe in alike if probe.host == host}
+    remedy = offer("remove the probe's host", change_container(container, "host", fields, evidence.text))
+    if is_loopback(host):
+        return misaimed(
+            container, probing, "goes to the node's loopback, not the pod", "likely", evidence, remedy=remedy
+        )
+    check = Check(f"see whether {host} is meant to answer for this pod")
+    return misaimed(
+        container, probing, f"goes to {host}, not the pod", "possible", evidence, remedy=remedy, check=check
+    )
 
 
 def _unknown_name(container: ContainerStory, probing: Probing, declared: list[int]) -> Answer:
@@ -60,8 +84,9 @@ def _other_port(
     container: ContainerStory, probing: Probing, declared: list[int]
 ) -> tuple[int, Confidence, Evidence] | None:
     for heard in reversed(container.listening):
-        # An app with two declared ports may open one early in its boot and the other late.
-        is_first_of_two = probing.port in declared and (heard.port in declared or heard.on_loopback)
+        # An app with two ports may open one early in its boot and the other late.
+        is_early = "http" not in heard.line.head.lower() and is_still_booting(container.log, after=heard.line)
+        is_first_of_two = probing.port in declared and (heard.port in declared or heard.on_loopback or is_early)
         if container.log and not is_first_of_two:
             return heard.port, "likely" if probing.failure else "possible", container.log.quote(heard.line)
     if probing.port in declared or probing.failure is None:
@@ -98,5 +123,7 @@ def _has_passed(container: ContainerStory, kind: str) -> bool:
 
 
 def _repoint(container: ContainerStory, probing: Probing, port: int, basis: str, *, guessed: bool) -> Remedy:
+    if probing.probe.exec:
+        return Remedy(f"point the probe's command at port {port}")
     fields = {field: {handler_field(probe): {"port": port}} for field, probe in probes_like(container, probing).items()}
     return offer(f"point the probe at port {port}", change_container(container, "port", fields, basis, guessed=guessed))

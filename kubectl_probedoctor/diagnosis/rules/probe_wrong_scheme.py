@@ -11,7 +11,7 @@ Set the probe's `scheme` to what the port speaks. The kubelet does not verify ce
 import re
 
 from kubectl_probedoctor.diagnosis.advice import change_container, list_sockets, offer, probes_like
-from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy
+from kubectl_probedoctor.diagnosis.answers import Answer, Check, Refuted, Remedy
 from kubectl_probedoctor.diagnosis.misaimed import has_had_its_chance, misaimed, never_passed
 from kubectl_probedoctor.model.log_clues import last_match
 from kubectl_probedoctor.model.probe_failures import Outcome
@@ -51,6 +51,8 @@ def _suspected_tls(container: ContainerStory, probing: Probing) -> Answer:
     if http is None or http.scheme != "HTTP":
         return None
     if probing.outcome in (Outcome.BAD_REQUEST, Outcome.DROPPED):
+        if any(heard.port == probing.port and "http://" in heard.line.head for heard in container.listening):
+            return Refuted(f"the log says that port {probing.port} speaks HTTP")
         return _other_scheme(container, probing, "likely" if hint else "possible", hint)
     return None
 
@@ -79,5 +81,6 @@ def _other_scheme(container: ContainerStory, probing: Probing, confidence: Confi
     change = change_container(container, "scheme", fields, f"the port turns {http.scheme} away", guessed=is_guess)
     check = Check(f"call {http.path} on port {http.port} over {wanted}: it passes if the scheme is the fault")
     fault = f"speaks {http.scheme} to a port that {'may speak' if is_guess else 'speaks'} {wanted}"
-    remedy = offer(f"set the probe's scheme to {wanted}", change)
+    otherwise = "; or probe by TCP, if the port speaks no HTTP at all" if is_guess else ""
+    remedy = offer(f"set the probe's scheme to {wanted}{otherwise}", change)
     return misaimed(container, probing, fault, confidence, hint, remedy=remedy, check=check if is_guess else None)

@@ -2,7 +2,8 @@
 
 ## Evidence
 The runtime could not start the process; or the shell exits 127 (not found) or 126 (not executable); or the log says
-`exec format error`, which means a binary for another architecture or a script with no `#!` line.
+`exec format error`, which means a binary for another architecture or a script with no `#!` line; or an
+interpreter cannot find the program that it is given.
 
 ## Remedy
 Correct `command` and `args`, or the image.
@@ -17,7 +18,9 @@ from kubectl_probedoctor.model.story.container import ContainerStory
 
 FAMILY = "Process"
 _CANNOT_EXEC = re.compile(
-    r"exec format error|^exec \S+: (no such file|permission denied)|exec user process caused", re.I
+    r"exec format error|^exec \S+: (no such file|permission denied)|exec user process caused"
+    r"|Unable to access jarfile|Could not find or load main class|python[\d.]*: can't open file",
+    re.I,
 )
 _REFUSED_COMMAND = re.compile(
     r"executable file|no command specified|exec: |exec format error|exec container process", re.I
@@ -34,10 +37,13 @@ def check_container(container: ContainerStory) -> Answer:
         if is_foreign
         else "correct the command, or put its program in the image"
     )
+    node = container.story.host.node
+    architecture = node.status.node_info.architecture if node and is_foreign else ""
+    runs_on = Evidence(f"{container.story.node_name} is {architecture}", "node status") if architecture else None
     return Supported(
         f"the command of {container.title} cannot be run",
         "confirmed" if container.own_exit is None else "likely" if len(evidence) > 1 else "possible",
-        (link("the program is missing, or cannot be executed", *evidence),),
+        (link("the program is missing, or cannot be executed", *evidence, runs_on),),
         (Remedy(remedy),),
         Check("run the image by hand with the pod's command") if container.own_exit and len(evidence) == 1 else None,
     )

@@ -15,7 +15,7 @@ FAMILY = "Probe timing"
 
 
 def check_container(container: ContainerStory) -> Answer:
-    probing = container.probing
-    if probing is None or probing.kill is None or probing.kind != "startup":
+    probing = container.killing
+    if probing is None or probing.kind != "startup":
         return None
     return killed_while_booting(container, probing)

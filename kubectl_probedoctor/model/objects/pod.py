@@ -46,6 +46,12 @@ class Handler(Fields, frozen=True, omit_defaults=True):
         network = self.http_get or self.tcp_socket or self.grpc
         return network.port if network else None
 
+    @property
+    def host(self) -> str:
+        """Empty for the pod's own address."""
+        network = self.http_get or self.tcp_socket
+        return network.host if network else ""
+
 
 class Probe(Handler, frozen=True):
     initial_delay_seconds: Int32 = 0

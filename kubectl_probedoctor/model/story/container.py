@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from kubectl_probedoctor.model import log_clues
 from kubectl_probedoctor.model.dependencies import Dependency, unreachable_dependency
+from kubectl_probedoctor.model.listening import Listening, listening
 from kubectl_probedoctor.model.logs import Log, is_missing, tail_of_current_run, tail_of_ended_run
 from kubectl_probedoctor.model.needs import LogTail, Unread, Use
 from kubectl_probedoctor.model.objects.event import Event
@@ -14,7 +15,7 @@ from kubectl_probedoctor.model.objects.pod import Resources, Terminated, Waiting
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.probes import kill_window
 from kubectl_probedoctor.model.report import Evidence
-from kubectl_probedoctor.model.story.kills import ProbeKill, probe_kill
+from kubectl_probedoctor.model.story.kills import ProbeKill, probe_kill, unrecorded_kill
 from kubectl_probedoctor.model.story.probing import Probing, probing_of_kill, probing_of_lapse, probing_of_unready
 from kubectl_probedoctor.model.story.runs import SLACK, Runs
 from kubectl_probedoctor.model.times import seconds_between
@@ -134,7 +135,7 @@ class ContainerStory(Runs):
     @cached_property
     def is_overdue(self) -> bool:
         """Whether it has had its time to start. Until then, only a fault that time cannot mend is a failure."""
-        return self.trouble is not Trouble.UNREADY or self._is_past_budget
+        return self.trouble is not Trouble.UNREADY or (self._is_past_budget and not self._is_making_progress)
 
     @property
     def is_over(self) -> bool:
@@ -193,8 +194,27 @@ class ContainerStory(Runs):
         return self.log.quote(line, "last log line" if line is self.log.lines[-1] else "log")
 
     @cached_property
-    def listening(self) -> list[log_clues.Listening]:
-        return log_clues.listening(self.log)
+    def stop_signal(self) -> Evidence | None:
+        """Its log's word that what looks like its own exit followed a SIGTERM."""
+        line = log_clues.stop_signal(self.log) if self.own_exit else None
+        return self.log.quote(line) if self.log and line else None
+
+    @cached_property
+    def killing(self) -> Probing | None:
+        """The probe that killed it: by the events or the exit code, else by the lifetime and a logged SIGTERM."""
+        if self.probing and self.probing.kill:
+            return self.probing
+        kill = unrecorded_kill(self) if self.stop_signal else None
+        return probing_of_kill(self, kill) if kill else None
+
+    @cached_property
+    def failed_start(self) -> Evidence | None:
+        line = log_clues.failed_start(self.log)
+        return self.log.quote(line) if self.log and line else None
+
+    @cached_property
+    def listening(self) -> list[Listening]:
+        return listening(self.log)
 
     @cached_property
     def dependency(self) -> Dependency | None:
@@ -215,9 +235,9 @@ class ContainerStory(Runs):
                     return event
         return None
 
-    def listened_in_time(self, probing: Probing) -> log_clues.Listening | None:
+    def listened_in_time(self, probing: Probing) -> Listening | None:
         """The log's word that the probed port was open, early enough for the probe to have found it so."""
-        if probing.probe.http_get and probing.probe.http_get.host:
+        if probing.probe.host:
             return None
         in_time = probing.window.earliest - 1 if probing.kill else (self.age or 0) - 2 * probing.probe.period_seconds
         heard = (each for each in self.listening if each.port == probing.port and (each.line.offset or 0) < in_time)
@@ -265,6 +285,11 @@ class ContainerStory(Runs):
         spread = max(SLACK, kill.probe.period_seconds if kill else 0, lifetime / 10)
         # Even a crash at once takes some seconds on a busy node, and the status lags behind it.
         return self.age > min(max(lifetime + spread, _SHORTEST_RECOVERY), STABLE_AFTER)
+
+    @property
+    def _is_making_progress(self) -> bool:
+        line = log_clues.latest_progress(self.log) if self.is_init else None
+        return line is not None and line.offset is not None and (self.age or 0) - line.offset < _TIME_TO_WARM_UP
 
     def _has_newer_trouble(self, is_unready: bool) -> bool:
         return self._is_past_budget if is_unready else self._blind_probing is not None

@@ -44,6 +44,14 @@ def probe_kill(runs: Runs) -> ProbeKill | None:
     return _inferred_kill(runs)
 
 
+def unrecorded_kill(runs: Runs) -> ProbeKill | None:
+    """The kill that the lifetime allows and no event excludes. With an odd exit code it is only a rival."""
+    kind: ProbeKind = "startup" if runs.spec.startup_probe else "liveness"
+    probe = runs.probe(kind)
+    fits = probe is not None and not runs.events_cover_ended_run and _fits_first_deadline(probe, runs)
+    return ProbeKill(kind, probe, None) if probe and fits else None
+
+
 def _repeats(kill: ProbeKill, runs: Runs) -> bool:
     """Whether the last run ended as the earlier ones did, whose kills are on record."""
     if runs.ending is None or runs.ended_at is None or kill.event is None or kill.event.first_seen > runs.ended_at:

@@ -55,6 +55,8 @@ class Probing:
 
     @property
     def port(self) -> int | None:
+        if self.probe.exec:
+            return self.attempt.port if self.attempt else None
         return self.runs.spec.port_number(self.probe.port)
 
     @property
