@@ -59,6 +59,8 @@ def blame_nodes(
 
 def diagnose_service(story: ServiceStory) -> list[Diagnosis]:
     """What keeps it from having usable endpoints now: its own fault, then its backends'."""
+    if failing := [each for each in diagnose_pods(story.stories, story.understudies) if each.active]:
+        return failing
     ruling = arbitrate("service", story)
     found = [Diagnosis(ruling, True, story.service)] if ruling else []
     in_pods = [each for each in diagnose_pods(story.stories, story.pods) if each.active]
@@ -66,7 +68,7 @@ def diagnose_service(story: ServiceStory) -> list[Diagnosis]:
         # Such a Service is meant to reach pods before they are ready.
         in_pods = [each for each in in_pods if not (each.container and each.container.trouble is Trouble.UNREADY)]
     if not any(pod.is_ready for pod in story.live_pods):
-        families = (story.stories.family_of(workload) for workload in story.workloads)
+        families = map(story.stories.own_family, story.workloads)
         found += [each for family in families if not family.pods for each in diagnose_workload(family, in_pods)]
     return found + in_pods
 

@@ -48,6 +48,8 @@ def diagnose_pods(stories: Stories, pods: Iterable[Pod]) -> list[Diagnosis]:
 
 def diagnose_pod(story: PodStory) -> list[Diagnosis]:
     """What befell the whole pod accounts for its containers too. Otherwise each container has its own cause."""
+    if story.host.is_retired or (story.host.is_joining and story.awaits_creation):
+        return []
     if ruling := arbitrate("pod", story):
         is_past = story.has_left and story.is_replaced and not ruling.answer.outlasts_replacement
         return [Diagnosis(ruling, not is_past, story.pod, story)]

@@ -1,4 +1,4 @@
-"""When undoing a rollout is a safe way to stop the harm."""
+"""When undoing a rollout, or finishing one by hand, is a safe way to stop the harm."""
 
 from collections.abc import Iterable
 
@@ -16,6 +16,20 @@ def undo_rollouts(failing: Iterable[PodStory], breaks: tuple[int, ...]) -> Remed
         return None
     what = "the stuck rollout; its" if len(commands) == 1 else f"the {count(len(commands), 'stuck rollout')}; their"
     return Remedy(f"undo {what} old pods are Ready", commands=commands, stops_harm=True, breaks=breaks)
+
+
+def replace_outdated(failing: Iterable[PodStory]) -> list[Remedy]:
+    """A StatefulSet waits for its failing pod to be Ready before it replaces it, even once the template is mended."""
+    commands = tuple(
+        story.facts.origin.kubectl("delete", story.pod.ref, namespace=story.pod.namespace)
+        for story in failing
+        if story.family.owner.kind == "StatefulSet"
+        and story.pod.status.phase == "Pending"
+        and not (story.has_left or story.family.is_current(story.pod))
+        and any(map(story.family.is_current, story.family.ready_pods))
+    )
+    summary = "delete the stuck pod: its template has changed since, and the StatefulSet will not replace it"
+    return [Remedy(summary, commands=commands, stops_harm=True)] if commands else []
 
 
 def _undo_command(family: Family) -> str | None:

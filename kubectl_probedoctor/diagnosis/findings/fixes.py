@@ -6,7 +6,7 @@ from typing import Any
 
 from kubectl_probedoctor.diagnosis.answers import Remedy, SpecChange
 from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis
-from kubectl_probedoctor.diagnosis.undo import undo_rollouts
+from kubectl_probedoctor.diagnosis.undo import replace_outdated, undo_rollouts
 from kubectl_probedoctor.model.facts import Facts
 from kubectl_probedoctor.model.family import Owner
 from kubectl_probedoctor.model.objects.base import KubeObject
@@ -41,6 +41,7 @@ def fixes_for(group: Sequence[Diagnosis], facts: Facts) -> tuple[Fix, ...]:
     failing = [root.story for each in group if (root := each.root or each).active and root.story]
     if lead.cause not in _NOT_FROM_THE_ROLLOUT and (undo := undo_rollouts(failing, breaks=(0,))):
         remedies.insert(0, undo)
+    remedies[:0] = replace_outdated(failing) if lead.cause not in _NOT_FROM_THE_ROLLOUT else []
     answers = {id(each.ruling.answer): each.ruling.answer for each in group}.values()
     changes = [change for answer in answers for remedy in answer.remedies for change in remedy.changes]
     return tuple(_fix(remedy, changes, facts) for remedy in sorted(remedies, key=lambda each: not each.stops_harm))

@@ -72,7 +72,8 @@ def _on_one_workload(lead: Diagnosis, stories: Sequence[PodStory], family: Famil
     if len(stories) == 1 and (family.owner.kind == "Pod" or family.is_batch or len(family.pods) <= 1):
         return symptom_of(lead)
     live = sum(not pod.is_finished and not pod.is_deleted for pod in family.pods)
-    return f"{family.owner.ref} has {count(len(stories), 'failing pod')}, and {len(family.ready_pods)} of {live} Ready"
+    ready = f"{len(family.ready_pods)} of {live}" if live else "none"
+    return f"{family.owner.ref} has {count(len(stories), 'failing pod')}, and {ready} Ready"
 
 
 def _whom(stories: Sequence[PodStory], families: Sequence[Family]) -> str:

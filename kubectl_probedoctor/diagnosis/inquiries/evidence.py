@@ -16,6 +16,7 @@ from kubectl_probedoctor.model.objects.workload import ControllerRevision, Deplo
 from kubectl_probedoctor.model.resources import limit
 from kubectl_probedoctor.model.selectors import selector_text
 from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.story.service import ServiceStory
 from kubectl_probedoctor.model.story.stories import Stories, likeness
 
 MOST_LOGS = 100
@@ -114,11 +115,11 @@ def about_service(stories: Stories, service: Service, *, with_logs: bool, depth:
         return
     selected = Listing(Pod, service.namespace, labels=selector_text(service.spec.selector), essential=depth == 0)
     yield selected
-    pods = stories.labelled_pods.selected_by(service)
-    if stories.facts.has_asked(selected) and not any(not pod.is_finished and not pod.is_deleted for pod in pods):
+    story = ServiceStory(stories, service, was_asked_about=True)
+    if stories.facts.has_asked(selected) and not story.live_pods:
         yield from (Listing(kind, service.namespace) for kind in (Pod, ReplicaSet, Event))
         yield from (Listing(kind, service.namespace) for kind in LONG_RUNNING_KINDS)
-    yield from about_pods(stories, pods, with_logs=with_logs, depth=depth)
+    yield from about_pods(stories, story.pods or story.understudies, with_logs=with_logs, depth=depth)
 
 
 def comparable_pods(troubled: Iterable[Pod]) -> Iterator[Need]:
@@ -153,13 +154,18 @@ def _services_of(pod: Pod, facts: Facts) -> Iterator[Need]:
         yield from backends(service, facts)
 
 
+def claims(troubled: Sequence[Pod]) -> Iterator[Need]:
+    waiting = [pod for pod in troubled if not pod.spec.node_name and pod.spec.claim_names]
+    for namespace in _namespaces(waiting):
+        yield from (Listing(PersistentVolumeClaim, namespace), events_about("PersistentVolumeClaim", namespace))
+
+
 def _scheduling(stories: Stories, troubled: Sequence[Pod]) -> Iterator[Need]:
+    yield from claims(troubled)
     for pod in _one_of_each_owner(troubled):
         refusal = stories.of(pod).scheduling_refusal
         if refusal and "Insufficient" in refusal.text:
             yield Listing(Node)
-        if refusal and any(volume.persistent_volume_claim for volume in pod.spec.volumes):
-            yield Listing(PersistentVolumeClaim, pod.namespace)
 
 
 def _usage(containers: Sequence[ContainerStory], facts: Facts) -> Iterator[Need]:

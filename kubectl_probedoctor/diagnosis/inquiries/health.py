@@ -21,7 +21,8 @@ def starting_pods(stories: Stories, pods: Sequence[Pod], found: Iterable[Diagnos
     return [
         story
         for story in unsure
-        if not story.has_left and (not story.pod.is_ready or any(map(_has_yet_to_pass, story.containers)))
+        if not (story.has_left or story.host.is_retired)
+        and (not story.pod.is_ready or any(map(_has_yet_to_pass, story.containers)))
     ]
 
 

@@ -49,7 +49,10 @@ class NodeInquiry(Inquiry):
             target=Target("Node", None, host.name),
             scope=f"node/{host.name}",
             diagnoses=[*hurt, *diagnose_node(host, self)],
-            all_well=f"node/{host.name} is Ready, and hurts none of its {count(len(host.pods), 'pod')}",
+            all_well=f"node/{host.name} is drained, and an autoscaler is removing it"
+            if host.is_retired
+            else f"node/{host.name} is Ready, and hurts none of its {count(len(host.pods), 'pod')}",
+            starting=f"node/{host.name} is still joining the cluster" if host.is_joining else "",
             unknown=self.why_unread(self._listing) or self.why_unread(Listing(Pod, node=host.name)),
             notes=tuple(self._notes([each for each in in_pods if each.active and each not in hurt])),
             tables=tuple(_eviction_order(host)),
@@ -90,7 +93,7 @@ class NodeInquiry(Inquiry):
 
 
 def diagnose_node(host: NodeStory, inquiry: Inquiry) -> list[Diagnosis]:
-    ruling = arbitrate("node", host)
+    ruling = None if host.is_joining or host.is_retired else arbitrate("node", host)
     if ruling is None or host.node is None:
         return []
     is_stale = ruling.answer.one_off and not any(

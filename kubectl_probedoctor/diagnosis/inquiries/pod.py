@@ -12,9 +12,9 @@ from kubectl_probedoctor.diagnosis.inquiries.health import (
     notes_on_health,
     starting_pods,
 )
-from kubectl_probedoctor.diagnosis.inquiries.workloads import about_workload, diagnose_family, own_family
+from kubectl_probedoctor.diagnosis.inquiries.workloads import about_workload, diagnose_family
 from kubectl_probedoctor.model.errors import BadUsage, NotFound
-from kubectl_probedoctor.model.family import Family, direct_owner
+from kubectl_probedoctor.model.family import Family, Owner, direct_owner, top_owner
 from kubectl_probedoctor.model.needs import Listing, Need
 from kubectl_probedoctor.model.objects.base import KubeObject
 from kubectl_probedoctor.model.objects.cluster import Node
@@ -185,16 +185,20 @@ class PodInquiry(Inquiry):
         for kind in self._workload_kinds:
             if found := [each for each in self.facts.all(kind, self.question.namespace) if each.name == self._name]:
                 self.only_one(found)
-                return own_family(self.stories, found[0])
+                return self.stories.own_family(found[0])
         # An owner of a kind that we do not know, or may not read, is still named by its pods.
         kind_word = (
             self._kind.kind.lower() if self._kind else self._kind_word.lower().partition(".")[0].removesuffix("s")
         )
-        for owner in self.stories.pods_by_owner:
+
+        def is_meant(owner: Owner) -> bool:
             is_named = owner.name == self._name and self.question.namespace in (None, owner.namespace)
-            if is_named and owner.kind.lower().startswith(kind_word):
-                return self.stories.family(owner)
-        return None
+            return is_named and owner.kind.lower().startswith(kind_word)
+
+        if owner := next(filter(is_meant, self.stories.pods_by_owner), None):
+            return self.stories.family(owner)
+        sets = (each for each in self.stories.free_replica_sets if is_meant(top_owner(each, self.facts)))
+        return next(map(self.stories.own_family, sets), None)
 
     @cached_property
     def _gone(self) -> Pod | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pods
 from kubectl_probedoctor.diagnosis.inquiries.base import Inquiry, Outcome
 from kubectl_probedoctor.diagnosis.inquiries.health import starting_pods
-from kubectl_probedoctor.diagnosis.inquiries.workloads import about_workload, diagnose_family, own_family
+from kubectl_probedoctor.diagnosis.inquiries.workloads import about_workload, diagnose_family
 from kubectl_probedoctor.model.changes import changes_between
 from kubectl_probedoctor.model.family import Family
 from kubectl_probedoctor.model.needs import Listing, Need
@@ -22,7 +22,7 @@ class RolloutInquiry(Inquiry):
         yield from self._listings
         if self._workload:
             yield from about_workload(
-                self.stories, own_family(self.stories, self._workload), with_logs=self.question.with_logs
+                self.stories, self.stories.own_family(self._workload), with_logs=self.question.with_logs
             )
         elif all(map(self.facts.has_asked, self._listings)):
             yield from (Listing(each.kind, each.namespace) for each in self._listings)
@@ -37,7 +37,7 @@ class RolloutInquiry(Inquiry):
                 )
             what = self._listings[0].kind.kind if len(self._listings) == 1 else "Deployment, StatefulSet or DaemonSet"
             raise self.not_found(what, name, (each.name for each in self.stories.long_running_workloads))
-        family = own_family(self.stories, workload)
+        family = self.stories.own_family(workload)
         in_pods = diagnose_pods(self.stories, family.pods)
         found = [each for each in in_pods if each.active]
         found += diagnose_family(self.stories, family, found)

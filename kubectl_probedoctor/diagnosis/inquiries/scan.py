@@ -1,6 +1,7 @@
 """`scan`: what is wrong in this namespace, or cluster?"""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from kubectl_probedoctor.diagnosis.arbiter import arbitrate
 from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pod
@@ -8,7 +9,7 @@ from kubectl_probedoctor.diagnosis.inquiries.base import Outcome
 from kubectl_probedoctor.diagnosis.inquiries.health import describe_start, starting_pods
 from kubectl_probedoctor.diagnosis.inquiries.node import diagnose_node
 from kubectl_probedoctor.diagnosis.inquiries.survey import Survey
-from kubectl_probedoctor.diagnosis.inquiries.workloads import diagnose_family, own_family
+from kubectl_probedoctor.diagnosis.inquiries.workloads import diagnose_family
 from kubectl_probedoctor.model.facts import group_by
 from kubectl_probedoctor.model.needs import Listing, Need
 from kubectl_probedoctor.model.objects.base import KubeObject
@@ -16,7 +17,7 @@ from kubectl_probedoctor.model.objects.cluster import Node
 from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.model.objects.service import Endpoints, EndpointSlice, Service
-from kubectl_probedoctor.model.objects.workload import CronJob, DaemonSet, Job, StatefulSet
+from kubectl_probedoctor.model.objects.workload import CronJob, DaemonSet, Job, StatefulSet, Workload
 from kubectl_probedoctor.model.prose import count
 from kubectl_probedoctor.model.selectors import matches, parse_selector
 from kubectl_probedoctor.model.story.gone import gone_pod
@@ -44,10 +45,23 @@ class ScanInquiry(Survey):
             all_well=f"nothing is failing in {self.scope}: {checked} checked"
             if self.pods
             else f"there are no pods in {self.scope}",
-            starting=describe_start(starting),
+            starting=describe_start(starting) or self._shortfall(),
             unknown=self.why_unread(self.wanted_pods),
             notes=self.scope_notes,
         )
+
+    @cached_property
+    def _long_running(self) -> list[Workload]:
+        return list(filter(self._is_in_scope, self.stories.long_running_workloads + self.stories.free_replica_sets))
+
+    def _shortfall(self) -> str:
+        """A pod that does not exist cannot fail, yet its absence is no clean bill."""
+        for workload in self._long_running:
+            made = workload.status.replicas or workload.status.current_number_scheduled
+            seen = len(self.stories.own_family(workload).pods)
+            if workload.status.observed_generation and max(made, seen) < workload.wanted_pods:
+                return f"{workload.ref} has {made} of its {count(workload.wanted_pods, 'pod')} so far"
+        return ""
 
     def _of_gone_pods(self) -> Iterator[Diagnosis]:
         """Rollouts remove pods all day, so only those that the cluster took away are of interest."""
@@ -71,10 +85,8 @@ class ScanInquiry(Survey):
             for job in self.facts.all(Job)
             if not (job.controller and job.controller.kind == "CronJob") and self._is_news(job)
         ]
-        for workload in filter(
-            self._is_in_scope, [*self.stories.long_running_workloads, *self.facts.all(CronJob), *jobs]
-        ):
-            family = own_family(self.stories, workload)
+        for workload in [*self._long_running, *filter(self._is_in_scope, [*self.facts.all(CronJob), *jobs])]:
+            family = self.stories.own_family(workload)
             yield from diagnose_family(self.stories, family, by_owner.get(family.owner, []))
 
     def _of_services(self) -> Iterator[Diagnosis]:

@@ -34,15 +34,21 @@ class ServiceInquiry(Inquiry):
         serves = bool(backends.ready) if backends else any(pod.is_ready for pod in story.live_pods)
         found = diagnose_service(story)
         selected = Listing(Pod, service.namespace, labels=story.selector)
+        is_empty = story.has_selector and not (serves or found)
+        ready = sum(pod.is_ready for pod in story.live_pods)
+        unlisted = (
+            f"{service.ref} selects {count(ready, 'Ready pod')}, yet lists no ready endpoint: "
+            "if this lasts, the endpoints controller is behind or down"
+            if ready
+            else ""
+        )
         return Outcome(
             target=Target("Service", service.namespace, service.name),
             scope=service.ref,
             diagnoses=self.deepened(found),
             all_well=_describe(story),
-            starting=f"{service.ref} has no ready endpoint yet; its pods are still starting"
-            if story.has_selector and not (serves or found)
-            else "",
-            unknown=self.why_unread(selected) if story.has_selector else "",
+            starting=f"{service.ref} has no ready endpoint yet; its pods are still starting" if is_empty else "",
+            unknown=(self.why_unread(selected) if story.has_selector else "") or (unlisted if is_empty else ""),
             notes=tuple(_notes(story)),
         )
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from kubectl_probedoctor.diagnosis.deepening import Dependencies, NodeBlame, blame_nodes
 from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pods
 from kubectl_probedoctor.diagnosis.inquiries.base import Inquiry
-from kubectl_probedoctor.diagnosis.inquiries.evidence import events_about, logs_and_usage
+from kubectl_probedoctor.diagnosis.inquiries.evidence import claims, events_about, logs_and_usage
 from kubectl_probedoctor.model.family import direct_owner
 from kubectl_probedoctor.model.needs import Listing, Need
 from kubectl_probedoctor.model.objects.base import KubeObject
@@ -39,6 +39,7 @@ class Survey(Inquiry):
         troubled = [pod for pod in self.pods if not self.stories.is_plainly_sound(pod)]
         if troubled:
             yield events_about("Node", None)
+        yield from claims(troubled)
         for kind in {owner.kind for owner in map(direct_owner, troubled) if owner} & WORKLOAD_KINDS.keys():
             yield from (
                 Listing(each, self.namespace) for each in (WORKLOAD_KINDS[kind], _READ_WITH.get(kind, ReplicaSet))

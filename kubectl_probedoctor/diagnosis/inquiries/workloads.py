@@ -4,15 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_workload
 from kubectl_probedoctor.diagnosis.inquiries.evidence import about_pods, events_about, members
-from kubectl_probedoctor.model.family import Family, Owner
+from kubectl_probedoctor.model.family import Family
 from kubectl_probedoctor.model.needs import Need
-from kubectl_probedoctor.model.objects.workload import Job, Workload
+from kubectl_probedoctor.model.objects.workload import Job
 from kubectl_probedoctor.model.story.stories import Stories
-
-
-def own_family(stories: Stories, workload: Workload) -> Family:
-    """With the workload at its top, even where something else owns it."""
-    return stories.family(Owner(workload.kind, workload.namespace, workload.name))
 
 
 def about_workload(stories: Stories, family: Family, *, with_logs: bool) -> Iterator[Need]:
@@ -31,4 +26,4 @@ def diagnose_family(stories: Stories, family: Family, found_in_pods: Sequence[Di
         return diagnose_workload(family, found_in_pods)
     jobs = stories.facts.owned(Job, family.owner.namespace, "CronJob", family.owner.name)
     latest = max(jobs, key=lambda job: job.metadata.creation_timestamp or stories.facts.now, default=None)
-    return diagnose_workload(own_family(stories, latest), found_in_pods) if latest else []
+    return diagnose_workload(stories.own_family(latest), found_in_pods) if latest else []

@@ -58,6 +58,7 @@ _REASONS = (
         "correct the tag, or push the image",
         False,
     ),
+    (r"no space left on device", "the node's disk is full", "free disk space on the node", True),
     (r"x509|certificate", "the node does not trust the registry", "give the node the registry's CA", False),
     (
         r"dial tcp|no such host|timeout|refused|unreachable",

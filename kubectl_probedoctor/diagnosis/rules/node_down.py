@@ -3,6 +3,7 @@
 ## Evidence
 The node's `Ready` condition is not true. Its pods still read `Running` with ready containers, because nothing updates
 them. After a reboot, containers end with exit 255 and the reason `Unknown`, and the kubelet starts anew.
+A node that is still joining, or that an autoscaler has drained and is removing, is no failure.
 
 ## Remedy
 Bring the node back, or delete it so that its pods are replaced. Never force-delete a StatefulSet's pod while its node
@@ -14,6 +15,7 @@ import re
 from kubectl_probedoctor.diagnosis.advice import ask_node
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.model.objects.event import Event
+from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.model.report import Evidence, RuledOut
 from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.node import NodeStory
@@ -29,7 +31,7 @@ _SAME_OUTAGE = 120
 
 
 def check_pod(story: PodStory) -> Answer:
-    status, name = story.pod.status, story.node_name
+    status, name = story.pod.status, story.node_name or "its node"
     disruption = story.disruption
     if status.reason in _SHUT_DOWN or (disruption and _NODE_WENT.search(disruption.message)):
         said = Evidence(f'"{status.message or (disruption.message if disruption else status.reason)}"', "pod status")
@@ -41,7 +43,10 @@ def check_pod(story: PodStory) -> Answer:
             culprit=name,
             may_clear=True,
         )
-    if story.pod.is_finished and not story.pod.is_deleted:
+    if (story.pod.is_finished and not story.pod.is_deleted) or story.host.is_joining:
+        return None
+    if _lacks_only_its_network(story.host) and story.pod.spec.host_network and not story.has_left:
+        # Its status is current and it needs no pod network, so its failure is its own, and perhaps the node's cause.
         return None
     event, state = story.last_event("NodeNotReady"), _not_ready(story.host)
     is_frozen = status.holds("ContainersReady") and not story.pod.is_ready and not story.pod.spec.readiness_gates
@@ -59,13 +64,14 @@ def check_pod(story: PodStory) -> Answer:
             state,
             quote(event) if event else None,
             frozen if is_frozen else None,
+            _plugin_evidence(story.host),
         )
     ]
     return Supported(
-        f"{name} is down" if state or not story.has_left else f"{name} went down, and its pods were deleted",
+        _headline(story.host) if state or not story.has_left else f"{name} went down, and its pods were deleted",
         "confirmed" if state else "likely" if event else "possible",
         tuple(links),
-        (_recover(name), _SPREAD),
+        (_recover(story.host), _SPREAD) if state or not story.has_left else (_SPREAD,),
         None if state or event else ask_node(story, "see whether the node is Ready"),
         culprit=name,
         may_clear=True,
@@ -102,8 +108,8 @@ def check_container(container: ContainerStory) -> Answer:
 
 def check_node(host: NodeStory) -> Answer:
     if state := _not_ready(host):
-        links = (link(f"{host.name} stopped reporting or is not ready", state),)
-        return Supported(f"{host.name} is down", "confirmed", links, (_recover(host.name),), culprit=host.name)
+        links = (link(f"{host.name} stopped reporting or is not ready", state, _plugin_evidence(host)),)
+        return Supported(_headline(host), "confirmed", links, (_recover(host),), culprit=host.name)
     if reboots := host.events("Rebooted"):
         links = (link(f"{host.name} went down and came back", quote(reboots[-1])),)
         return Supported(f"{host.name} was rebooted", "confirmed", links, (_SPREAD,), culprit=host.name, one_off=True)
@@ -120,8 +126,43 @@ def _not_ready(host: NodeStory) -> Evidence | None:
     )
 
 
-def _recover(name: str) -> Remedy:
-    return Remedy(f"bring {name} back or, once it is surely off, delete it so that its pods move", stops_harm=True)
+def _headline(host: NodeStory) -> str:
+    return (
+        f"{host.name} is not Ready: it has no pod network" if _lacks_only_its_network(host) else f"{host.name} is down"
+    )
+
+
+def _own_complaint(host: NodeStory) -> str | None:
+    """`False`, unlike `Unknown`, is the kubelet's own word, so it is alive."""
+    ready = host.node.status.condition("Ready") if host.node else None
+    return ready.message if ready and ready.status == "False" else None
+
+
+def _lacks_only_its_network(host: NodeStory) -> bool:
+    return "NetworkPluginNotReady" in (_own_complaint(host) or "")
+
+
+def _failing_plugin(host: NodeStory) -> Pod | None:
+    """A network plugin runs as a DaemonSet on the node's own network."""
+    agents = (
+        pod for pod in host.pods if pod.spec.host_network and pod.controller and pod.controller.kind == "DaemonSet"
+    )
+    failing = (pod for pod in agents if any(each.restart_count or each.state.waiting for each in pod.statuses))
+    return next((pod for pod in failing if not pod.is_ready), None) if _lacks_only_its_network(host) else None
+
+
+def _plugin_evidence(host: NodeStory) -> Evidence | None:
+    plugin = _failing_plugin(host)
+    return Evidence(f"{plugin.ref}, which may be its network plugin, is failing", "pod status") if plugin else None
+
+
+def _recover(host: NodeStory) -> Remedy:
+    if plugin := _failing_plugin(host):
+        command = host.facts.origin.probedoctor("pod", plugin.name, namespace=plugin.namespace)
+        return Remedy(f"find out why {plugin.ref} fails", commands=(command,), stops_harm=True)
+    if _own_complaint(host) is not None:
+        return Remedy(f"fix what the kubelet of {host.name} reports, or drain and replace the node", stops_harm=True)
+    return Remedy(f"bring {host.name} back or, once it is surely off, delete it so that its pods move", stops_harm=True)
 
 
 def _is_at_death(event: Event, container: ContainerStory) -> bool:

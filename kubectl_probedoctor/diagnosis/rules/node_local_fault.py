@@ -3,6 +3,7 @@
 ## Evidence
 Several pods fail in one way on the node, far more than like pods elsewhere, and crowding does not explain it. The
 finding says what differs about the node: its architecture, versions or conditions, or a host path that the pods mount.
+Or a node problem detector has set a condition on the node, such as `ReadonlyFilesystem`.
 
 ## Remedy
 Cordon the node, so that replacements go elsewhere. Then fix or replace it.
@@ -16,6 +17,7 @@ from kubectl_probedoctor.diagnosis.skew.crowd import Crowd
 from kubectl_probedoctor.diagnosis.skew.suspects import STARVED, Suspect
 from kubectl_probedoctor.model.prose import count, listed
 from kubectl_probedoctor.model.report import Evidence
+from kubectl_probedoctor.model.story.node import NodeStory
 
 FAMILY = "Node"
 _INFO = {
@@ -52,6 +54,23 @@ def check_suspect(suspect: Suspect) -> Answer:
         (*_cordon(suspect), Remedy(f"fix or replace {name}")),
         None if has_twins else Check(f"move one of the pods off {name}: it comes up if the node is at fault"),
         culprit=name,
+    )
+
+
+def check_node(host: NodeStory) -> Answer:
+    node = host.node
+    problems = [each for each in node.bad_conditions if not each.type.endswith("Pressure")] if node else []
+    if node is None or node.is_down or not problems:
+        return None
+    said = (
+        Evidence(f'{each.type} is {each.status}: "{each.message or each.reason}"', "node status") for each in problems
+    )
+    return Supported(
+        f"{host.name} reports a fault: {listed(f'{each.type}={each.status}' for each in problems)}",
+        "confirmed",
+        (link(f"something is wrong with {host.name}", *said),),
+        (Remedy(f"fix {host.name}, or drain and replace it"),),
+        culprit=host.name,
     )
 
 

@@ -20,6 +20,7 @@ _REMEDIES = (
     ("exceeded quota", "raise the quota, or lower the pods' requests"),
     ("failed quota", "give every container the requests and limits that the quota demands"),
     ("PodSecurity", "meet the namespace's Pod Security level"),
+    ("security context constraint", "meet a security context constraint, or grant the service account one that fits"),
     ("serviceaccount", "create the service account, or correct its name"),
     ("webhook", "meet the webhook's policy, or restore the webhook"),
     ("", "change the pod template so that it is accepted"),
@@ -63,7 +64,16 @@ def check_pod(story: PodStory) -> Answer:
     status = story.pod.status
     if status.reason not in _REFUSED_BY_KUBELET:
         return None
-    return _rejected(story.family.owner.ref, Evidence(f'{status.reason}: "{status.message}"', "pod status"))
+    said = Evidence(f'{status.reason}: "{status.message}"', "pod status")
+    if status.reason != "UnexpectedAdmissionError":
+        return _rejected(story.family.owner.ref, said)
+    return Supported(
+        f"the kubelet of {story.node_name} refused the pod",
+        "confirmed",
+        (link("the node could not give it what it asks for", said, *map(quote, story.host.events("Rebooted")[-1:])),),
+        (Remedy("create the pod again once the node's device plugins are up, as they are not just after a reboot"),),
+        culprit=story.node_name,
+    )
 
 
 def _lacks_pods(family: Family, workload: Workload) -> bool:

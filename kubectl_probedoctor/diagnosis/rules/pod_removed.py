@@ -26,6 +26,9 @@ def check_pod(story: PodStory) -> Answer:
     evidence = (
         Evidence(f'{disruption.reason}: "{disruption.message}"', "pod status") if disruption else None,
         quote(deletion) if deletion else None,
+        quote(eviction)
+        if (eviction := story.last_event("Evicted", "EvictedByVPA", "ScaleDown", "Descheduled"))
+        else None,
         quote(stop) if stop else None,
         Evidence(f"{story.node_name} is cordoned, as in a drain", "node spec") if is_drained else None,
         Evidence(f"no pod of that name exists in {story.pod.namespace} now", "pods") if story.is_gone else None,

@@ -20,7 +20,8 @@ def check_service(story: ServiceStory) -> Answer:
     if not story.was_asked_about or story.live_pods or not workloads or any(each.wanted_pods for each in workloads):
         return None
     workload = workloads[0]
-    scale = story.stories.facts.origin.kubectl("scale", workload.ref, "--replicas=1", namespace=workload.namespace)
+    ref = story.stories.family_of(workload).owner.ref if workload.kind == "ReplicaSet" else workload.ref
+    scale = story.stories.facts.origin.kubectl("scale", ref, "--replicas=1", namespace=workload.namespace)
     is_daemon = workload.kind == "DaemonSet"
     remedy = (
         Remedy("make its nodeSelector match a node")
@@ -28,7 +29,7 @@ def check_service(story: ServiceStory) -> Answer:
         else Remedy("scale it up, if it is not off on purpose", commands=(scale,), stops_harm=True)
     )
     return Supported(
-        f"{workload.ref} is scaled to zero",
+        f"{ref} is scaled to zero",
         "confirmed",
         (
             link(

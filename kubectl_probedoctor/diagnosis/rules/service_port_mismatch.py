@@ -8,6 +8,8 @@ Or a number that the pods neither declare nor are probed on, while they declare 
 Set `targetPort` to the pods' port.
 """
 
+import re
+
 from kubectl_probedoctor.diagnosis.advice import offer
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Refuted, Remedy, SpecChange, Supported, link
 from kubectl_probedoctor.model.objects.pod import PROBE_KINDS
@@ -17,6 +19,8 @@ from kubectl_probedoctor.model.report import Confidence, Evidence
 from kubectl_probedoctor.model.story.service import ServiceStory
 
 FAMILY = "Service"
+# Such a port is often open without being declared.
+_SIDE_DOOR = re.compile(r"metrics|prometheus|monitor|debug|jmx")
 
 
 def check_service(story: ServiceStory) -> Answer:
@@ -45,7 +49,8 @@ def check_service(story: ServiceStory) -> Answer:
     served = [number for _, number, protocol in declared if protocol == port.protocol]
     best = next((number for number in served if number in probed), served[0] if served else None)
     is_named = isinstance(port.target, str)
-    confidence: Confidence = "confirmed" if is_named else "likely" if best in probed else "possible"
+    is_for_the_app = best in probed and not _SIDE_DOOR.search(f"{service.name} {port.name}")
+    confidence: Confidence = "confirmed" if is_named else "likely" if is_for_the_app else "possible"
     if confidence == "possible" and not story.was_asked_about:
         return None
     change = SpecChange(
@@ -63,7 +68,9 @@ def check_service(story: ServiceStory) -> Answer:
         (
             offer(f"set targetPort to {best}", change)
             if best
-            else Remedy(f"declare the port `{port.target}` in the pods"),
+            else Remedy(
+                f"declare a {port.protocol} port `{port.target}` in the pods, or correct the Service's protocol"
+            ),
         ),
         None if is_named else Check(f"connect to a pod on {port.target}: a port can be open without being declared"),
     )

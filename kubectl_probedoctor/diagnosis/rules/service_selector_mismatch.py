@@ -2,7 +2,8 @@
 
 ## Evidence
 No pod in the namespace has all of the selector's labels, and no workload would make one. The pod or workload whose
-labels come closest is shown.
+labels come closest is shown. A label that pods get as they run, such as a leader's, is never called a slip: where
+the pods that could get it are failing, their cause is the finding.
 
 ## Remedy
 Correct the selector, which is safer than relabelling: a workload's own selector cannot be changed.
@@ -30,6 +31,8 @@ def check_service(story: ServiceStory) -> Answer:
         return Refuted(
             f"the selector matches {count(len(story.pods), 'pod') if story.pods else story.workloads[0].ref}"
         )
+    if story.vacant_role:
+        return _vacancy(story) if story.was_asked_about else None
     near = _nearest(story)
     if not story.was_asked_about and (near is None or near[0] < _ALIKE):
         return None
@@ -53,6 +56,20 @@ def check_service(story: ServiceStory) -> Answer:
     summary = f"select {selector_text(right)} instead" if right else f"drop {selector_text(wrong)} from the selector"
     return Supported(
         headline, "likely", (link("the selector misses the pods' labels", has, none),), (offer(summary, change),)
+    )
+
+
+def _vacancy(story: ServiceStory) -> Supported:
+    """No patch: without the label, the Service would send writes to replicas."""
+    role = selector_text(story.vacant_role)
+    others = Evidence(f"its other labels match {count(len(story.understudies), 'pod')}; none has {role}", "labels")
+    return Supported(
+        f"no pod holds {role}, which {story.service.ref} selects",
+        "possible",
+        (link("the label that pods get as they run is on none of them", others),),
+        (Remedy(f"find out why no pod gets {role}, and keep it in the selector"),),
+        Check("ask the operator, or the app itself, which pod it takes to have that role"),
+        may_clear=True,
     )
 
 

@@ -7,7 +7,7 @@ What is known, and what was ruled out. Most often the events have expired, or co
 Run the check that the report names, or run the diagnosis again just after the next failure, while its events exist.
 """
 
-from kubectl_probedoctor.diagnosis.advice import call_probe, kubectl
+from kubectl_probedoctor.diagnosis.advice import ask_node, call_probe, kubectl
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Supported, link
 from kubectl_probedoctor.model.family import Family
 from kubectl_probedoctor.model.report import Evidence
@@ -26,8 +26,8 @@ def check_container(container: ContainerStory) -> Answer:
         return None
     probing, blocked = container.probing, container.blocked
     if blocked:
-        what, state = "cannot start", Evidence(f'{blocked.reason}: "{blocked.message}"', "pod status")
-    elif container.trouble is Trouble.ENDED:
+        return _refused_by_the_runtime(container, Evidence(f'{blocked.reason}: "{blocked.message}"', "pod status"))
+    if container.trouble is Trouble.ENDED:
         what, state = (
             f"was killed by its {probing.kind} probe"
             if probing
@@ -92,6 +92,18 @@ def check_workload(family: Family) -> Answer:
         (link("it makes no progress", Evidence(f'{progress.reason}: "{progress.message}"', "status")),),
         (),
         Check("see what its controller reports", command),
+    )
+
+
+def _refused_by_the_runtime(container: ContainerStory, said: Evidence) -> Supported:
+    story = container.story
+    return Supported(
+        f"{story.node_name} cannot start {container.title}, with an error that fits no known cause",
+        "possible",
+        (link("the container is not started", said, container.deciding_words),),
+        (),
+        ask_node(story, "see whether the node is at fault: if it is well, the error lies in the pod's spec or image"),
+        may_clear=story.age < STABLE_AFTER,
     )
 
 

@@ -11,7 +11,8 @@ Lower the request, add a node, or relax the selector, toleration or affinity tha
 import re
 from collections.abc import Iterator
 
-from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
+from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
+from kubectl_probedoctor.model.prose import listed
 from kubectl_probedoctor.model.quantities import format_cpu, format_memory
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.resources import pod_request
@@ -22,15 +23,20 @@ FAMILY = "Cannot start"
 _SHORT_OF = re.compile(r"Insufficient ([\w./-]*\w)")
 _REMEDIES = (
     ("Insufficient", "lower the request, or add a node that has the room"),
+    ("node.kubernetes.io/unreachable", "bring the lost nodes back, or add one"),
+    ("node.kubernetes.io/not-ready", "make a node Ready, or add one"),
+    ("-pressure", "relieve the pressure on a node, or add one"),
+    ("Too many pods", "move pods off a node that it may use, or raise that node's maxPods"),
+    ("OutOf", "make room on its node; with `nodeName` set, the scheduler cannot choose another"),
     ("affinity/selector", "correct the pod's nodeSelector or affinity, or label a node"),
     ("anti-affinity", "add nodes, or make the anti-affinity a preference"),
     ("topology spread", "add nodes where the spread needs them, or use ScheduleAnyway"),
     ("free ports", "free the hostPort, or do without it"),
     ("taint", "tolerate the taint, or remove it from a node"),
     ("were unschedulable", "uncordon a node"),
-    ("scheduling gates", "have the gate's controller release the pod, or remove the gate"),
     ("", "add a node that fits the pod"),
 )
+_HELD_BY_OLD_PODS = re.compile(r"anti-affinity|free ports")
 _TIME_TO_ADD_A_NODE = 300
 
 
@@ -39,7 +45,16 @@ def check_pod(story: PodStory) -> Answer:
     if status.reason.startswith("OutOf") or status.reason in ("NodeAffinity", "NodePorts"):
         said = Evidence(f'{status.reason}: "{status.message}"', "pod status")
     if said is None:
-        return None
+        return _never_considered(story)
+    if gates := listed(f"`{gate.name}`" for gate in story.pod.spec.scheduling_gates):
+        return Supported(
+            f"the pod is held back by the scheduling gate {gates}",
+            "confirmed",
+            (link("no node is tried while it has a gate", said),),
+            (Remedy("have the gate's controller release the pod, or remove the gate"),),
+            culprit=gates,
+            may_clear=story.age < _TIME_TO_ADD_A_NODE,
+        )
     why = said.text.partition("nodes are available: ")[2].partition(". ")[0].rstrip('."')
     scale_up = story.last_event("TriggeredScaleUp", "Nominated")
     could_fit = not any(_exceeds_every_node(story, resource) for resource in _SHORT_OF.findall(why))
@@ -47,10 +62,36 @@ def check_pod(story: PodStory) -> Answer:
         f"no node can take the pod: {why}" if why else "no node takes the pod",
         "confirmed",
         (link("no node is fit for it", said, *_sizes(story, why), quote(scale_up) if scale_up else None),),
-        (Remedy(next(remedy for sign, remedy in _REMEDIES if sign in (why or said.text))),),
+        (Remedy(_remedy(story, why or said.text)),),
         culprit=why if could_fit else "",
         may_clear=story.age < (2 * _TIME_TO_ADD_A_NODE if scale_up else _TIME_TO_ADD_A_NODE if could_fit else 30),
     )
+
+
+def _never_considered(story: PodStory) -> Answer:
+    scheduler, status = story.pod.spec.scheduler_name, story.pod.status
+    is_waiting = status.phase == "Pending" and not (story.node_name or story.has_left or status.conditions)
+    if not is_waiting or scheduler == "default-scheduler" or story.age < _TIME_TO_ADD_A_NODE:
+        return None
+    said = Evidence(f"its schedulerName is {scheduler}, and it has no PodScheduled condition", "pod")
+    return Supported(
+        f"the scheduler `{scheduler}` has never looked at the pod",
+        "possible",
+        (link("no scheduler takes it", said),),
+        (Remedy(f"start the scheduler `{scheduler}`, or correct the schedulerName"),),
+        Check(f"see whether `{scheduler}` runs: if it does, it holds the pod in a queue of its own"),
+        culprit=scheduler,
+    )
+
+
+def _remedy(story: PodStory, why: str) -> str:
+    if "Insufficient" in why and story.family.owner.kind == "DaemonSet":
+        return "make room on its node, or give it a priorityClass that can preempt"
+    if "Insufficient" in why and "volume" in why.lower():
+        return "lower the request, or add a node that has the room where its volume is"
+    if story.family.ready_old_pods and story.family.is_current(story.pod) and _HELD_BY_OLD_PODS.search(why):
+        return "set maxUnavailable to 1, so that an old pod makes room for the new one; or add a node"
+    return next(remedy for sign, remedy in _REMEDIES if sign in why)
 
 
 def _exceeds_every_node(story: PodStory, resource: str) -> bool:

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 
 from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.model.objects.cluster import PersistentVolumeClaim
+from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.pod import PodStory
@@ -20,33 +21,21 @@ from kubectl_probedoctor.model.story.runs import quote
 
 FAMILY = "Cannot start"
 _CLAIM = re.compile(
-    r'persistentvolumeclaim "[^"]*"[\w ]*|unbound immediate PersistentVolumeClaims|volume node affinity conflict'
-    r"|didn't find available persistent volumes to bind|didn't match PersistentVolume's node affinity|binding volumes",
+    r'persistentvolumeclaim "[^"]*"[\w ]*|unbound immediate PersistentVolumeClaims'
+    r"|didn't find available persistent volumes to bind|binding volumes",
     re.I,
 )
+_ELSEWHERE = re.compile(r"volume node affinity conflict|didn't match PersistentVolume's node affinity")
+_FULL_NODE = re.compile(r"Insufficient|Too many pods")
+_MOUNT_TROUBLES = ("FailedMount", "FailedAttachVolume", "FailedMapVolume", "VolumePermissionChangeInProgress")
+_PROVISIONING = ("ExternalProvisioning", "Provisioning", "ProvisioningFailed", "FailedBinding")
+_VOLUME = re.compile(r'for volume "([^"]*)"')
 _MOUNT_AT_START = re.compile(r"error mounting|failed to prepare subPath|failed to create subPath")
 _TIME_TO_PROVISION = 60
 
 
 def check_pod(story: PodStory) -> Answer:
-    refusal = story.scheduling_refusal
-    if refusal and (claim := _CLAIM.search(refusal.text)):
-        remedy = "give the claim a StorageClass that can provision it where the pod can run"
-        if "not found" in claim[0]:
-            remedy = "create the claim, or correct its name"
-        return _unavailable(story, f"its volume cannot be bound: {claim[0]}", remedy, refusal, *_claims(story))
-    events = [each for each in story.events if each.reason in ("FailedMount", "FailedAttachVolume", "FailedMapVolume")]
-    if not story.awaits_creation or not events or story.last_event("Pulling", "FailedCreatePodSandBox"):
-        return None
-    if story.age < _TIME_TO_PROVISION and sum(each.times for each in events) < 4:
-        return None
-    # The kubelet's summary of all unmounted volumes says less than the error about one of them.
-    event = max(events, key=lambda each: (not each.text.startswith("Unable to attach or mount"), each.last_seen))
-    if "Multi-Attach" in event.text:
-        return _unavailable(
-            story, "its volume is still attached to another node", "end the pod that holds the volume", quote(event)
-        )
-    return _unavailable(story, "its volume cannot be mounted", "fix the volume that the message names", quote(event))
+    return _not_mounted(story) if story.node_name else _not_bound(story)
 
 
 def check_container(container: ContainerStory) -> Answer:
@@ -59,15 +48,63 @@ def check_container(container: ContainerStory) -> Answer:
     )
 
 
-def _claims(story: PodStory) -> Iterator[Evidence]:
-    for volume in story.pod.spec.volumes:
-        source = volume.persistent_volume_claim
-        claim = story.facts.get(PersistentVolumeClaim, story.pod.namespace, source.claim_name) if source else None
+def _not_bound(story: PodStory) -> Answer:
+    refusal = story.scheduling_refusal
+    if refusal is None:
+        # With `WaitForFirstConsumer`, the scheduler waits minutes for the volume before it says anything.
+        claims = list(_unbound_claims(story))
+        if story.has_left or story.age < 2 * _TIME_TO_PROVISION or all(each.source != "events" for each in claims):
+            return None
+        return _unavailable(story, "its volume is not provisioned", "fix the provisioner of its StorageClass", *claims)
+    if claim := _CLAIM.search(refusal.text):
+        remedy = "give the claim a StorageClass that can provision it where the pod can run"
+        if "not found" in claim[0]:
+            remedy = "create the claim, or correct its name"
+        return _unavailable(story, f"its volume cannot be bound: {claim[0]}", remedy, refusal, *_unbound_claims(story))
+    # A full node may be the very one beside the volume.
+    if _ELSEWHERE.search(refusal.text) and not _FULL_NODE.search(refusal.text):
+        remedy = "bring up a node that the pod may use where the volume is"
+        return _unavailable(story, "its volume is where no node can take the pod", remedy, refusal)
+    return None
+
+
+def _not_mounted(story: PodStory) -> Answer:
+    events = [each for each in story.events if each.reason in _MOUNT_TROUBLES and not _was_mended(each, story)]
+    if not story.awaits_creation or not events or story.last_event("Pulling", "FailedCreatePodSandBox"):
+        return None
+    if story.age < _TIME_TO_PROVISION and sum(each.times for each in events) < 4:
+        return None
+    # The kubelet's summary of all unmounted volumes says less than the error about one of them.
+    event = max(events, key=lambda each: (not each.text.startswith("Unable to attach or mount"), each.last_seen))
+    what, remedy = "its volume cannot be mounted", "fix the volume that the message names"
+    if event.reason == "VolumePermissionChangeInProgress":
+        what = "the kubelet is still changing the owner of its volume's files"
+        remedy = "set fsGroupChangePolicy to OnRootMismatch"
+    elif "Multi-Attach" in event.text:
+        what, remedy = "its volume is still attached to another node", "end the pod that holds the volume"
+        if story.family.owner.kind == "Deployment" and story.family.ready_old_pods:
+            remedy = "use the Recreate strategy, so that the old pod lets go of the volume first"
+    return _unavailable(story, what, remedy, quote(event))
+
+
+def _was_mended(failure: Event, story: PodStory) -> bool:
+    volume = _VOLUME.search(failure.text) if failure.reason == "FailedAttachVolume" else None
+    successes = (each for each in story.events if each.reason == "SuccessfulAttachVolume")
+    return volume is not None and any(
+        volume[0] in each.text and each.last_seen >= failure.last_seen for each in successes
+    )
+
+
+def _unbound_claims(story: PodStory) -> Iterator[Evidence]:
+    """Each with the latest word of its provisioner."""
+    namespace = story.pod.namespace
+    for name in story.pod.spec.claim_names:
+        claim = story.facts.get(PersistentVolumeClaim, namespace, name)
         if claim and claim.status.phase != "Bound":
-            yield Evidence(
-                f"claim {claim.name} is {claim.status.phase}, of class {claim.spec.storage_class_name or 'none'}",
-                "claim",
-            )
+            of_class = claim.spec.storage_class_name or "none"
+            yield Evidence(f"claim {name} is {claim.status.phase}, of class {of_class}", "claim")
+            events = story.facts.events_about(claim.kind, namespace, name)
+            yield from [quote(each) for each in events if each.reason in _PROVISIONING][-1:]
 
 
 def _unavailable(story: PodStory, what: str, remedy: str, *evidence: Evidence) -> Supported:

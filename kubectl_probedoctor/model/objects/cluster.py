@@ -1,6 +1,6 @@
 """Nodes, namespaces and volume claims."""
 
-from kubectl_probedoctor.model.objects.base import Conditions, Fields, KubeObject, Quantity
+from kubectl_probedoctor.model.objects.base import Condition, Conditions, Fields, KubeObject, Quantity
 
 
 class Taint(Fields, frozen=True):
@@ -43,9 +43,18 @@ class Node(KubeObject, frozen=True):
 
     @property
     def pressures(self) -> tuple[str, ...]:
-        """The conditions that are bad when true: the kubelet's own, and those of a node problem detector."""
+        return tuple(found.type if found.holds else f"{found.type}=False" for found in self.bad_conditions)
+
+    @property
+    def bad_conditions(self) -> tuple[Condition, ...]:
+        """Beside `Ready`: the kubelet's own, and those of a node problem detector."""
         bad = ("Pressure", "Unavailable", "Deadlock", "Problem", "Unhealthy", "Restart", "ReadonlyFilesystem")
-        return tuple(found.type for found in self.status.conditions if found.holds and found.type.endswith(bad))
+        return tuple(
+            found
+            for found in self.status.conditions
+            if (found.holds and found.type.endswith(bad))
+            or (found.status == "False" and found.type.endswith("Ready") and found.type != "Ready")
+        )
 
 
 class Namespace(KubeObject, frozen=True):

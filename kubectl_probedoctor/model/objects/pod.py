@@ -140,6 +140,10 @@ class ReadinessGate(Fields, frozen=True):
     condition_type: str = ""
 
 
+class SchedulingGate(Fields, frozen=True):
+    name: str = ""
+
+
 class SpreadConstraint(Fields, frozen=True):
     topology_key: str = ""
 
@@ -169,6 +173,12 @@ class PodSpec(Fields, frozen=True):
     readiness_gates: tuple[ReadinessGate, ...] = ()
     topology_spread_constraints: tuple[SpreadConstraint, ...] = ()
     affinity: Affinity | None = None
+    scheduler_name: str = "default-scheduler"
+    scheduling_gates: tuple[SchedulingGate, ...] = ()
+
+    @property
+    def claim_names(self) -> list[str]:
+        return [each.persistent_volume_claim.claim_name for each in self.volumes if each.persistent_volume_claim]
 
     @property
     def sidecars(self) -> tuple[Container, ...]:

@@ -9,6 +9,10 @@ from kubectl_probedoctor.model.objects.cluster import Node
 from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.model.resources import allocatable, pod_request
+from kubectl_probedoctor.model.times import seconds_between
+
+_TIME_TO_JOIN = 180
+_REMOVAL_TAINTS = ("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,24 @@ class NodeStory:
     @cached_property
     def pods(self) -> list[Pod]:
         return [pod for pod in self.facts.pods_on(self.name) if not pod.is_finished]
+
+    @property
+    def is_joining(self) -> bool:
+        """It is minutes old, and has not been Ready yet."""
+        ready = self.node.status.condition("Ready") if self.node else None
+        created = self.node.metadata.creation_timestamp if self.node else None
+        if ready is None or ready.status != "False" or created is None:
+            return False
+        is_young = (self.facts.now - created).total_seconds() < _TIME_TO_JOIN
+        return is_young and (seconds_between(created, ready.last_transition_time) or 0) < 10
+
+    @property
+    def is_retired(self) -> bool:
+        """An autoscaler has drained it, and switched it off."""
+        if self.node is None or not self.node.is_down:
+            return False
+        is_marked = any(taint.key in _REMOVAL_TAINTS for taint in self.node.spec.taints)
+        return is_marked and all(pod.controller and pod.controller.kind in ("DaemonSet", "Node") for pod in self.pods)
 
     @property
     def pods_are_known(self) -> bool:

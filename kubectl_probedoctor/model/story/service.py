@@ -1,15 +1,20 @@
 """A Service's story: the pods and workloads that it selects, and its backends."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
+
+import msgspec
 
 from kubectl_probedoctor.model.backends import Backends
 from kubectl_probedoctor.model.needs import Listing
 from kubectl_probedoctor.model.objects.pod import Pod
-from kubectl_probedoctor.model.objects.service import Service
+from kubectl_probedoctor.model.objects.service import Service, ServiceSpec
 from kubectl_probedoctor.model.objects.workload import Workload
 from kubectl_probedoctor.model.selectors import selector_text
 from kubectl_probedoctor.model.story.stories import Stories
+
+_ROLE = re.compile(r"(?<![a-z])(leader|master|primary|replica|standby|active|sealed|pod-name|pod-index)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +48,27 @@ class ServiceStory:
     def workloads(self) -> list[Workload]:
         """Those whose pods it would select."""
         return self.stories.labelled_workloads.selected_by(self.service)
+
+    @cached_property
+    def vacant_role(self) -> dict[str, str]:
+        """Where it selects nothing: the labels that an election or a controller gives to single pods as they run."""
+        return self._role if self.understudies else {}
+
+    @cached_property
+    def understudies(self) -> list[Pod]:
+        """Where it selects nothing: the pods that lack only the role."""
+        if self.pods or self.workloads or not self._role:
+            return []
+        rest = {key: value for key, value in self.service.spec.selector.items() if key not in self._role}
+        wider = msgspec.structs.replace(self.service, spec=ServiceSpec(selector=rest))
+        templates = (each.template.metadata.labels for each in self.stories.labelled_workloads.selected_by(wider))
+        is_fixed_in_a_template = any(key in labels for labels in templates for key in self._role)
+        return [] if is_fixed_in_a_template else self.stories.labelled_pods.selected_by(wider)
+
+    @cached_property
+    def _role(self) -> dict[str, str]:
+        selector = self.service.spec.selector.items()
+        return {key: value for key, value in selector if _ROLE.search(key) or ("role" in key and _ROLE.match(value))}
 
     @property
     def backends(self) -> Backends | None:

@@ -15,7 +15,7 @@ from kubectl_probedoctor.model.objects.cluster import Node
 from kubectl_probedoctor.model.objects.kinds import LONG_RUNNING_KINDS, WORKLOAD_KINDS
 from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.model.objects.service import Service
-from kubectl_probedoctor.model.objects.workload import Workload
+from kubectl_probedoctor.model.objects.workload import ReplicaSet, Workload
 from kubectl_probedoctor.model.probes import kill_window
 from kubectl_probedoctor.model.resources import allocatable
 from kubectl_probedoctor.model.story.container import ContainerStory
@@ -38,6 +38,10 @@ class Stories:
         """Of a pod, a ReplicaSet or a Job: the workload at the top of its owners."""
         return self.family(top_owner(member, self.facts))
 
+    def own_family(self, workload: Workload) -> Family:
+        """With the workload at its top, even where something else owns it."""
+        return self.family(Owner(workload.kind, workload.namespace, workload.name))
+
     def family(self, owner: Owner) -> Family:
         if owner not in self._families:
             pods = self.pods_by_owner.get(owner) or self.facts.owned(Pod, owner.namespace, owner.kind, owner.name)
@@ -56,12 +60,23 @@ class Stories:
         return [each for kind in LONG_RUNNING_KINDS for each in self.facts.all(kind)]
 
     @cached_property
+    def free_replica_sets(self) -> list[Workload]:
+        """The newest of each owner that is no Deployment. It stands in for an owner whose kind we do not read."""
+        free = (each for each in self.facts.all(ReplicaSet) if top_owner(each, self.facts).kind != "Deployment")
+        return [
+            max(sets, key=lambda each: (each.wanted_pods > 0, each.metadata.creation_timestamp or self.facts.now))
+            for sets in group_by(free, lambda each: top_owner(each, self.facts)).values()
+        ]
+
+    @cached_property
     def labelled_pods(self) -> LabelIndex[Pod]:
         return LabelIndex(self.facts.all(Pod), lambda pod: pod.metadata.labels)
 
     @cached_property
     def labelled_workloads(self) -> LabelIndex[Workload]:
-        return LabelIndex(self.long_running_workloads, lambda workload: workload.template.metadata.labels)
+        return LabelIndex(
+            self.long_running_workloads + self.free_replica_sets, lambda workload: workload.template.metadata.labels
+        )
 
     def largest_allocatable(self, resource: str) -> float:
         if resource not in self._largest:
