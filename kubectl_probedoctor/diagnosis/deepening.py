@@ -12,9 +12,10 @@ from kubectl_probedoctor.model.dependencies import Dependency
 from kubectl_probedoctor.model.needs import Listing
 from kubectl_probedoctor.model.objects.service import Service
 from kubectl_probedoctor.model.report import Confidence, Evidence, Link
-from kubectl_probedoctor.model.story.container import ContainerStory, Trouble
+from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.service import ServiceStory
 from kubectl_probedoctor.model.story.stories import Stories
+from kubectl_probedoctor.model.story.trouble import Trouble
 
 _WEAKEST_FIRST: tuple[Confidence, ...] = ("possible", "likely", "confirmed")
 # A Service with no pods on purpose, or for no known reason, explains less than "the dependency is unreachable".

@@ -3,8 +3,9 @@
 from kubectl_probedoctor.diagnosis.answers import Check, Remedy, Supported, link
 from kubectl_probedoctor.model.probe_failures import MISAIMED
 from kubectl_probedoctor.model.report import Confidence, Evidence
-from kubectl_probedoctor.model.story.container import ContainerStory, Trouble
+from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.probing import Probing
+from kubectl_probedoctor.model.story.trouble import Trouble
 
 _TIME_TO_DEPLOY = 45
 

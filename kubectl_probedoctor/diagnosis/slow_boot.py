@@ -26,6 +26,7 @@ def killed_while_booting(container: ContainerStory, probing: Probing) -> Answer:
         return Refuted(f'the log says "{early.line.text.strip()}" well before the kill')
     boot = _observed_boot(container, probing)
     has_port = probing.port is None or any(port.container_port == probing.port for port in container.spec.ports)
+    is_on_its_way = has_port and container.log is not None and not container.listening
     fits = probing.outcome is Outcome.REFUSED and probing.kill is not None and probing.kill.event is not None
     unmeasured_limit = limit(container.resources, "cpu") if not (container.use and container.use.millicores) else 0
     may_be_throttled = 0 < unmeasured_limit < 1
@@ -37,9 +38,7 @@ def killed_while_booting(container: ContainerStory, probing: Probing) -> Answer:
     before = "it listens" if probing.outcome is Outcome.REFUSED else "it has passed once"
     return Supported(
         f"the {probing.kind} probe kills {container.title} before it has started",
-        "likely"
-        if fits and not may_be_throttled and (boot or (has_port and container.log and not container.listening))
-        else "possible",
+        "likely" if fits and not may_be_throttled and (boot or is_on_its_way) else "possible",
         (
             link(
                 f"the {probing.kind} probe kills it before {before}",

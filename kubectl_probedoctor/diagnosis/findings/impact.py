@@ -8,8 +8,8 @@ from kubectl_probedoctor.model.facts import Facts
 from kubectl_probedoctor.model.family import Family
 from kubectl_probedoctor.model.objects.service import Service
 from kubectl_probedoctor.model.prose import count, listed
-from kubectl_probedoctor.model.story.container import Trouble
 from kubectl_probedoctor.model.story.pod import PodStory
+from kubectl_probedoctor.model.story.trouble import Trouble
 from kubectl_probedoctor.model.times import format_duration, seconds_between
 
 _OF_OBJECTS = {

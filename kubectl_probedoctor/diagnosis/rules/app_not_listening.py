@@ -14,8 +14,9 @@ from kubectl_probedoctor.model.listening import Listening
 from kubectl_probedoctor.model.log_clues import deciding_line, is_error
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.report import Evidence
-from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory
+from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.probing import Probing
+from kubectl_probedoctor.model.story.trouble import STABLE_AFTER
 from kubectl_probedoctor.model.times import format_duration
 
 FAMILY = "Readiness"

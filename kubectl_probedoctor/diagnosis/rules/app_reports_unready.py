@@ -11,7 +11,8 @@ Fix what the check tests, which is often a dependency. The probe is doing its jo
 from kubectl_probedoctor.diagnosis.advice import call_probe
 from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.model.probe_failures import Outcome
-from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory
+from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.story.trouble import STABLE_AFTER
 
 FAMILY = "Readiness"
 _ANSWERS = (Outcome.NO_SUCH_PATH, Outcome.UNAUTHORIZED, Outcome.BAD_REQUEST)

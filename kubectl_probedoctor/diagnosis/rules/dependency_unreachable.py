@@ -14,7 +14,8 @@ from collections.abc import Iterator
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.model.dependencies import Dependency
 from kubectl_probedoctor.model.probe_failures import Outcome
-from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory, Trouble
+from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.story.trouble import STABLE_AFTER, Trouble
 
 FAMILY = "Process"
 

@@ -11,7 +11,8 @@ Fix what the init container does or waits for. The app's own containers are not 
 from kubectl_probedoctor.diagnosis.advice import run_inside
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.model.report import Evidence
-from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory, Trouble
+from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.story.trouble import STABLE_AFTER, Trouble
 from kubectl_probedoctor.model.times import format_duration
 
 FAMILY = "Process"

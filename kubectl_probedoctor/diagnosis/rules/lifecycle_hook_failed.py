@@ -13,8 +13,9 @@ from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.pod import Handler
 from kubectl_probedoctor.model.probes import describe_target
 from kubectl_probedoctor.model.report import Evidence
-from kubectl_probedoctor.model.story.container import ContainerStory, Trouble
+from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.runs import quote
+from kubectl_probedoctor.model.story.trouble import Trouble
 
 FAMILY = "Process"
 _FIX = Remedy("fix the postStart hook, or move its work into the app or an init container")

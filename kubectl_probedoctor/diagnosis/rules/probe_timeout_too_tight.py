@@ -15,8 +15,9 @@ from kubectl_probedoctor.diagnosis.misaimed import has_had_its_chance
 from kubectl_probedoctor.model.probe_failures import Outcome
 from kubectl_probedoctor.model.probes import same_endpoint
 from kubectl_probedoctor.model.report import Evidence
-from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory, Trouble
+from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.probing import Probing
+from kubectl_probedoctor.model.story.trouble import STABLE_AFTER, Trouble
 
 FAMILY = "Probe timing"
 _GUESSED_TIMEOUT = 5

@@ -9,8 +9,8 @@ Fix the controller that owns the condition, such as a load balancer's, or remove
 
 from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.model.report import Evidence, RuledOut
-from kubectl_probedoctor.model.story.container import STABLE_AFTER
 from kubectl_probedoctor.model.story.pod import PodStory
+from kubectl_probedoctor.model.story.trouble import STABLE_AFTER
 from kubectl_probedoctor.model.times import format_duration, seconds_between
 
 FAMILY = "Readiness"

@@ -12,9 +12,9 @@ from kubectl_probedoctor.diagnosis.advice import ask_node
 from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.model.prose import listed
 from kubectl_probedoctor.model.report import Evidence
-from kubectl_probedoctor.model.story.container import STABLE_AFTER
 from kubectl_probedoctor.model.story.pod import PodStory
 from kubectl_probedoctor.model.story.runs import quote
+from kubectl_probedoctor.model.story.trouble import STABLE_AFTER
 from kubectl_probedoctor.model.times import format_duration, seconds_between
 
 FAMILY = "Removal"

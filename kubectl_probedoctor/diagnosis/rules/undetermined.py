@@ -11,9 +11,10 @@ from kubectl_probedoctor.diagnosis.advice import ask_node, call_probe, kubectl
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Supported, link
 from kubectl_probedoctor.model.family import Family
 from kubectl_probedoctor.model.report import Evidence
-from kubectl_probedoctor.model.story.container import STABLE_AFTER, ContainerStory, Trouble
+from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.pod import PodStory
 from kubectl_probedoctor.model.story.runs import quote
+from kubectl_probedoctor.model.story.trouble import STABLE_AFTER, Trouble
 from kubectl_probedoctor.model.times import format_duration, seconds_between
 
 FAMILY = "None fits"

@@ -258,3 +258,9 @@ class Pod(KubeObject, frozen=True):
     @property
     def restarts(self) -> int:
         return sum(status.restart_count for status in self.statuses)
+
+    @property
+    def main_containers_are_done(self) -> bool:
+        statuses = self.status.container_statuses
+        all_ended = bool(statuses) and all(status.state.terminated for status in statuses)
+        return self.is_finished or (all_ended and self.spec.restart_policy != "Always")

@@ -1,7 +1,6 @@
-"""A container's story: what its trouble is, whether it is over, and the evidence that bears on it."""
+"""A container's story: its trouble, with what its log and its pod add to it."""
 
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,45 +10,22 @@ from kubectl_probedoctor.model.listening import Listening, listening
 from kubectl_probedoctor.model.logs import Log, is_missing, tail_of_current_run, tail_of_ended_run
 from kubectl_probedoctor.model.needs import LogTail, Unread, Use
 from kubectl_probedoctor.model.objects.event import Event
-from kubectl_probedoctor.model.objects.pod import Resources, Terminated, Waiting
-from kubectl_probedoctor.model.probe_failures import Outcome
-from kubectl_probedoctor.model.probes import kill_window
+from kubectl_probedoctor.model.objects.pod import Resources
 from kubectl_probedoctor.model.report import Evidence
-from kubectl_probedoctor.model.story.kills import ProbeKill, probe_kill, unrecorded_kill
-from kubectl_probedoctor.model.story.probing import Probing, probing_of_kill, probing_of_lapse, probing_of_unready
-from kubectl_probedoctor.model.story.runs import SLACK, Runs
+from kubectl_probedoctor.model.story.kills import unrecorded_kill
+from kubectl_probedoctor.model.story.probing import Probing, probing_of_kill
+from kubectl_probedoctor.model.story.runs import SLACK
+from kubectl_probedoctor.model.story.trouble import Trouble, Troubled
 from kubectl_probedoctor.model.times import seconds_between
 
 if TYPE_CHECKING:
     from kubectl_probedoctor.model.story.pod import PodStory
 
-STABLE_AFTER = 600
-"""Seconds of running after which the kubelet, too, forgets a container's failures."""
-
-_ORDINARY_WAITS = ("", "ContainerCreating", "PodInitializing", "CrashLoopBackOff")
-_EDITED_IN_PLACE = ("definition changed", "resize requires restart")
-# With no startup probe nothing states a start-up budget, so these stand in for one.
-_TIME_TO_LISTEN = 120
-_TIME_TO_WARM_UP = 60
-_TIME_TO_INITIALIZE = 180
-_SHORTEST_RECOVERY = 20
-
-
-class Trouble(Enum):
-    BLOCKED = auto()
-    """It cannot be created or started."""
-    ENDED = auto()
-    """A run ended that should not have, or a probe is ending one."""
-    UNREADY = auto()
-    """It runs, and is not ready; perhaps only because it is young."""
-    BLIND = auto()
-    """It is ready, but its liveness probe cannot run."""
-    LAPSED = auto()
-    """It is ready again, after a time out of service."""
+_FRESH_PROGRESS = 60
 
 
 @dataclass(frozen=True, eq=False)
-class ContainerStory(Runs):
+class ContainerStory(Troubled):
     story: "PodStory"
 
     @property
@@ -60,101 +36,15 @@ class ContainerStory(Runs):
         return workload if is_alone else f"`{self.name}` in {workload}"
 
     @property
-    def is_sidecar(self) -> bool:
-        return self.spec in self.pod.spec.sidecars
-
-    @cached_property
-    def is_init(self) -> bool:
-        """A plain init container, which runs to its end."""
-        return self.spec in self.pod.spec.init_containers and not self.is_sidecar
-
-    @property
-    def restart_policy(self) -> str:
-        policy = self.spec.restart_policy or self.pod.spec.restart_policy
-        return "OnFailure" if self.is_init and policy == "Always" else policy
-
-    @property
     def resources(self) -> Resources:
         """Those in force, which during a resize are not those of the spec."""
         in_force = self.status.resources
         return in_force if in_force and (in_force.requests or in_force.limits) else self.spec.resources
 
     @cached_property
-    def trouble(self) -> Trouble | None:
-        if self.blocked:
-            return Trouble.BLOCKED
-        is_unready = self.age is not None and not self.status.ready
-        if (self._failure or self.kill) and not (self._has_outlived_failure and self._has_newer_trouble(is_unready)):
-            return Trouble.ENDED
-        if self._loops_unseen and not (is_unready and self._is_past_budget):
-            return Trouble.ENDED
-        if is_unready:
-            return Trouble.UNREADY
-        if self._blind_probing:
-            return Trouble.BLIND
-        return Trouble.LAPSED if probing_of_lapse(self) else None
-
-    @property
-    def blocked(self) -> Waiting | None:
-        waiting = self.status.state.waiting
-        return waiting if waiting and waiting.reason not in _ORDINARY_WAITS else None
-
-    @property
-    def death(self) -> Terminated | None:
-        """The ending that is to be explained."""
-        if self.blocked and self.blocked.reason in ("RunContainerError", "PostStartHookError"):
-            return self._failure
-        return self._failure if self.trouble is Trouble.ENDED and not (self.kill and self.kill.under_way) else None
-
-    @property
-    def own_exit(self) -> Terminated | None:
-        """The death, if no probe and no OOM killer had a hand in it."""
-        return self.death if self.death and not self.kill and self.death.reason in ("", "Error", "Completed") else None
-
-    @property
-    def ending(self) -> Terminated | None:
-        state, before = self.status.state.terminated, self.status.last_state.terminated
-        # What a finished container has to explain is the failure before its success.
-        has_finished = state and before and state.reason == "Completed" and self.restart_policy != "Always"
-        return before if has_finished else state or before
-
-    @cached_property
-    def kill(self) -> ProbeKill | None:
-        return probe_kill(self)
-
-    @cached_property
-    def probing(self) -> Probing | None:
-        if self.trouble is Trouble.ENDED:
-            return probing_of_kill(self, self.kill) if self.kill else None
-        if self.trouble is Trouble.UNREADY:
-            return probing_of_unready(self)
-        if self.trouble is Trouble.LAPSED:
-            return probing_of_lapse(self)
-        return self._blind_probing if self.trouble is Trouble.BLIND else None
-
-    @cached_property
     def is_overdue(self) -> bool:
         """Whether it has had its time to start. Until then, only a fault that time cannot mend is a failure."""
         return self.trouble is not Trouble.UNREADY or (self._is_past_budget and not self._is_making_progress)
-
-    @property
-    def is_over(self) -> bool:
-        """Whether the failure lies in the past. A loop caught between two crashes is not over."""
-        if self.trouble is not Trouble.ENDED or (self.kill and self.kill.under_way):
-            return self.trouble is Trouble.LAPSED
-        if self.has_finished or self._loops_unseen:
-            return self.has_finished
-        was_one_off = self.status.restart_count <= 1 and (self.lifetime or 0) > STABLE_AFTER
-        return self.is_back and (self._has_outlived_failure or was_one_off)
-
-    @property
-    def is_back(self) -> bool:
-        return self.has_finished or (self.age is not None and self.status.ready)
-
-    @property
-    def has_finished(self) -> bool:
-        state = self.status.state.terminated
-        return state is not None and state.reason == "Completed" and self.restart_policy != "Always" and not self.kill
 
     @property
     def tail(self) -> LogTail | None:
@@ -248,82 +138,7 @@ class ContainerStory(Runs):
         usage = self.story.facts.usage_on(self.pod.spec.node_name)
         return usage.containers.get((self.pod.namespace, self.pod.name, self.name)) if usage else None
 
-    @cached_property
-    def _failure(self) -> Terminated | None:
-        ending = self.ending
-        if ending is None or ending.reason == "OOMKilled" or (self.kill and not self.kill.under_way):
-            return ending
-        if self.is_sidecar and self.status.state.terminated and self.story.main_containers_are_done:
-            return None
-        edits = (event for event in self.events_for("Killing") if any(why in event.text for why in _EDITED_IN_PLACE))
-        if any(self.happened_in_ended_run(event) for event in edits):
-            return None
-        is_success = ending.exit_code == 0 and (self.restart_policy != "Always" or self.pod.is_finished)
-        return None if is_success and not self.events_for("FailedPostStartHook") else ending
-
-    @property
-    def _loops_unseen(self) -> bool:
-        """It keeps restarting, and the kubelet has removed the dead container, and its ending with it."""
-        waiting = self.status.state.waiting
-        if self.ending or self.kill or self.status.restart_count < 2:
-            return False
-        if self.age is None:
-            return waiting is not None and waiting.reason == "CrashLoopBackOff"
-        earlier_runs = seconds_between(self.pod.status.start_time, self.running_since) or 0
-        return self.age < min(earlier_runs / self.status.restart_count, STABLE_AFTER)
-
-    @cached_property
-    def _has_outlived_failure(self) -> bool:
-        if self.age is None:
-            return False
-        kill = self.kill
-        if kill and kill.event and (seconds_between(self.running_since, kill.event.last_seen) or 0) > SLACK:
-            return False
-        window = kill_window(kill.probe, self.pod.spec, timing_out=True) if kill else None
-        lifetime = self.lifetime if self.lifetime is not None else window.latest + window.grace if window else 0
-        # Runs of one loop differ a little in length: by a probe's period, where a probe ends them.
-        spread = max(SLACK, kill.probe.period_seconds if kill else 0, lifetime / 10)
-        # Even a crash at once takes some seconds on a busy node, and the status lags behind it.
-        return self.age > min(max(lifetime + spread, _SHORTEST_RECOVERY), STABLE_AFTER)
-
     @property
     def _is_making_progress(self) -> bool:
         line = log_clues.latest_progress(self.log) if self.is_init else None
-        return line is not None and line.offset is not None and (self.age or 0) - line.offset < _TIME_TO_WARM_UP
-
-    def _has_newer_trouble(self, is_unready: bool) -> bool:
-        return self._is_past_budget if is_unready else self._blind_probing is not None
-
-    @cached_property
-    def _is_past_budget(self) -> bool:
-        age, probing = self.age or 0, probing_of_unready(self)
-        if probing is None:
-            return age > (_TIME_TO_INITIALIZE if self.is_init else _TIME_TO_WARM_UP)
-        if probing.kind == "startup":
-            return age > 2 * probing.window.latest + probing.window.grace
-        if probing.passed:
-            return True
-        answers = probing.outcome not in (None, Outcome.REFUSED, Outcome.DROPPED)
-        stated = [probing.window.latest, _TIME_TO_WARM_UP if answers else _TIME_TO_LISTEN]
-        stated += [
-            kill_window(each, self.pod.spec).latest for each in (self.spec.liveness_probe,) if each and not answers
-        ]
-        return age > max(stated)
-
-    @cached_property
-    def _blind_probing(self) -> Probing | None:
-        probe = self.probe("liveness")
-        if probe is None or self.age is None:
-            return None
-        errors = [
-            failure
-            for failure in self.failures_of("liveness")
-            if failure.attempt.discarded
-            and failure.attempt.outcome in (Outcome.CANNOT_RUN, Outcome.UNKNOWN_PORT)
-            and self.happened_in_current_run(failure.event)
-            and (self.now - failure.event.last_seen).total_seconds() < 2 * STABLE_AFTER
-        ]
-        names_no_port = probe.port is not None and self.spec.port_number(probe.port) is None
-        return (
-            Probing(self, "liveness", probe, errors[-1] if errors else None, None) if errors or names_no_port else None
-        )
+        return line is not None and line.offset is not None and (self.age or 0) - line.offset < _FRESH_PROGRESS

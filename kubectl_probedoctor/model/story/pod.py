@@ -142,12 +142,6 @@ class PodStory:
         is_blocked = any(container.blocked for container in self.containers)
         return bool(self.node_name) and not (self.has_left or has_run or is_blocked)
 
-    @property
-    def main_containers_are_done(self) -> bool:
-        statuses = self.pod.status.container_statuses
-        all_ended = bool(statuses) and all(status.state.terminated for status in statuses)
-        return self.pod.is_finished or (all_ended and self.pod.spec.restart_policy != "Always")
-
     @cached_property
     def job(self) -> Job | None:
         owner = direct_owner(self.pod)
