@@ -21,7 +21,7 @@ def test_the_true_cause_is_named(name, case):
     assert "cause" not in case or (found[0] if found else "healthy") in case["cause"]
     assert bool(active) == case.get("active", bool(active))
     assert active <= case.get("max_active", active)
-    assert report.verdict == ("failing" if active else "recovered" if found else "healthy")
+    assert report.verdict == case.get("verdict", "failing" if active else "recovered" if found else "healthy")
     if "suspect_nodes" in case:
         suspects = {row.name for row in report.nodes if row.suspect}
         assert set(case["suspect_nodes"]) <= suspects <= {*case["suspect_nodes"], *case.get("may_suspect", ())}
