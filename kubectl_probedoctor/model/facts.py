@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from kubectl_probedoctor.model.needs import Listing, LogTail, Need, NodeUsage, Reading, Unread, Usage
 from kubectl_probedoctor.model.objects.base import KubeObject
@@ -33,6 +33,13 @@ class Facts:
     origin: Origin = field(default_factory=Origin)
     readings: Mapping[Need, Reading] = field(default_factory=dict)
 
+    def with_more(self, readings: Mapping[Need, Reading], now: datetime) -> "Facts":
+        """Keeps the indexes of the kinds of which nothing new was read."""
+        more = Facts(now, self.origin, {**self.readings, **readings})
+        changed = {need.kind for need in readings if isinstance(need, Listing)}
+        more._indexes.update({key: index for key, index in self._indexes.items() if key[0] not in changed})
+        return more
+
     def knows(self, listing: Listing) -> bool:
         """Whether every object of this listing was read."""
         return any(read.includes(listing) for read in self._complete_listings.get(listing.kind, ()))
@@ -47,26 +54,25 @@ class Facts:
 
     def all(self, kind: type[Object], namespace: str | None = None) -> list[Object]:
         """Sorted by name, so that the order in which objects arrived never matters."""
-        objects = cast(dict[tuple[str, str], Object], self._objects(kind))
-        return [found for found in objects.values() if namespace in (None, found.metadata.namespace)]
+        if namespace is None:
+            return list(self._objects(kind).values())
+        return list(self._grouped(kind, _namespace_key).get(namespace, ()))
 
     def get(self, kind: type[Object], namespace: str, name: str) -> Object | None:
-        return cast(Object | None, self._objects(kind).get((namespace if kind.namespaced else "", name)))
+        return self._objects(kind).get((namespace if kind.namespaced else "", name))
 
     def node(self, name: str) -> Node | None:
         return self.get(Node, "", name)
 
     def pods_on(self, node: str) -> Sequence[Pod]:
-        return self._pods_by_node.get(node, ())
+        return self._grouped(Pod, _node_key).get(node, ())
 
     def owned(self, kind: type[Object], namespace: str, owner_kind: str, owner_name: str) -> Sequence[Object]:
-        if kind not in self._owned_by_kind:
-            self._owned_by_kind[kind] = group_by(self._objects(kind).values(), _owner_key)
-        return cast(Sequence[Object], self._owned_by_kind[kind].get((namespace, owner_kind, owner_name), ()))
+        return self._grouped(kind, _owner_key).get((namespace, owner_kind, owner_name), ())
 
     def events_about(self, kind: str, namespace: str, name: str) -> Sequence[Event]:
         """Oldest first, by name alone: those of an earlier object with the same name are among them."""
-        return self._events_by_object.get((kind, namespace, name), ())
+        return sorted(self._grouped(Event, _event_key).get((kind, namespace, name), ()), key=lambda it: it.last_seen)
 
     def services_selecting(self, pod: Pod) -> list[Service]:
         labels = pod.metadata.labels
@@ -74,7 +80,7 @@ class Facts:
         return [service for services in candidates for service in services if service.selects(labels)]
 
     def slices_of(self, service: Service) -> Sequence[EndpointSlice]:
-        return self._slices_by_service.get((service.namespace, service.name), ())
+        return self._grouped(EndpointSlice, _service_key).get((service.namespace, service.name), ())
 
     def log(self, tail: LogTail) -> str | None:
         text = self.readings.get(tail)
@@ -83,8 +89,8 @@ class Facts:
     def usage_on(self, node: str) -> Usage | None:
         return self._usage_by_node.get(node)
 
-    def _objects(self, kind: type[KubeObject]) -> dict[tuple[str, str], KubeObject]:
-        if kind not in self._objects_by_kind:
+    def _objects(self, kind: type[Object]) -> dict[tuple[str, str], Object]:
+        if (kind, None) not in self._indexes:
             found: dict[tuple[str, str], KubeObject] = {}
             for need, reading in self.readings.items():
                 if isinstance(need, Listing) and need.kind is kind:
@@ -92,29 +98,22 @@ class Facts:
                     for each in objects:
                         # The first reading wins, so that a pod does not change between two rounds of one run.
                         found.setdefault((each.metadata.namespace if kind.namespaced else "", each.metadata.name), each)
-            self._objects_by_kind[kind] = {key: found[key] for key in sorted(found)}
-        return self._objects_by_kind[kind]
+            self._indexes[kind, None] = {key: found[key] for key in sorted(found)}
+        return self._indexes[kind, None]
+
+    def _grouped(self, kind: type[Object], key: Callable[[Object], Key]) -> dict[Key, list[Object]]:
+        if (kind, key) not in self._indexes:
+            self._indexes[kind, key] = group_by(self._objects(kind).values(), key)
+        return self._indexes[kind, key]
 
     @cached_property
-    def _objects_by_kind(self) -> dict[type[KubeObject], dict[tuple[str, str], KubeObject]]:
-        return {}
-
-    @cached_property
-    def _owned_by_kind(self) -> dict[type[KubeObject], dict[tuple[str, str, str], list[KubeObject]]]:
+    def _indexes(self) -> dict[tuple[type[KubeObject], Hashable], dict[Any, Any]]:
         return {}
 
     @cached_property
     def _complete_listings(self) -> dict[type[KubeObject], list[Listing]]:
         read = (need for need in self.readings if isinstance(need, Listing) and not self.unread(need))
         return group_by(read, lambda listing: listing.kind)
-
-    @cached_property
-    def _pods_by_node(self) -> dict[str, list[Pod]]:
-        return group_by(self.all(Pod), lambda pod: pod.spec.node_name)
-
-    @cached_property
-    def _events_by_object(self) -> dict[tuple[str, str, str], list[Event]]:
-        return group_by(sorted(self.all(Event), key=lambda event: event.last_seen), _event_key)
 
     @cached_property
     def _services_by_label(self) -> dict[tuple[str, str, str], list[Service]]:
@@ -126,15 +125,21 @@ class Facts:
         )
 
     @cached_property
-    def _slices_by_service(self) -> dict[tuple[str, str], list[EndpointSlice]]:
-        return group_by(
-            self.all(EndpointSlice), lambda it: (it.namespace, it.metadata.labels.get(SERVICE_NAME_LABEL, ""))
-        )
-
-    @cached_property
     def _usage_by_node(self) -> dict[str, Usage]:
         readings = self.readings.items()
         return {need.node: use for need, use in readings if isinstance(need, NodeUsage) and isinstance(use, Usage)}
+
+
+def _namespace_key(found: KubeObject) -> str:
+    return found.metadata.namespace
+
+
+def _node_key(pod: Pod) -> str:
+    return pod.spec.node_name
+
+
+def _service_key(endpoints: EndpointSlice) -> tuple[str, str]:
+    return endpoints.namespace, endpoints.metadata.labels.get(SERVICE_NAME_LABEL, "")
 
 
 def _owner_key(owned: KubeObject) -> tuple[str, str, str]:

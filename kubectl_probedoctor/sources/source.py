@@ -36,8 +36,7 @@ def gather(source: Source, needs_of: Callable[[Facts], Iterable[Need]]) -> Facts
         if not fresh:
             break
         waited_for.update(filter(is_essential, fresh))
-        readings = {**facts.readings, **source.read(fresh)}
-        facts = Facts(source.now(), source.origin, readings)
+        facts = facts.with_more(source.read(fresh), source.now())
     return facts
 
 

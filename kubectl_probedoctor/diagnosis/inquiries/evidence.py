@@ -48,7 +48,9 @@ def about_pods(stories: Stories, pods: Sequence[Pod], *, with_logs: bool, depth:
         yield from logs_and_usage(stories, troubled, with_logs=with_logs, depth=depth)
 
 
-def logs_and_usage(stories: Stories, troubled: Sequence[Pod], *, with_logs: bool, depth: int = 0) -> Iterator[Need]:
+def logs_and_usage(
+    stories: Stories, troubled: Sequence[Pod], *, with_logs: bool, depth: int = 0, most_logs: int = MOST_LOGS
+) -> Iterator[Need]:
     containers = [
         each for pod in troubled for each in stories.of(pod).containers if each.trouble and not pod.is_deleted
     ]
@@ -58,7 +60,7 @@ def logs_and_usage(stories: Stories, troubled: Sequence[Pod], *, with_logs: bool
         return
     samples: dict[Hashable, ContainerStory] = {}
     for container in containers:
-        if container.tail and len(samples) < MOST_LOGS:
+        if container.tail and len(samples) < most_logs:
             samples.setdefault(likeness(container), container)
     room = MOST_LOGS - sum(isinstance(need, LogTail) for need in stories.facts.readings)
     tails = (each.other_tail or each.tail for each in samples.values())

@@ -20,6 +20,9 @@ _WORTH_A_MENTION = 0.05
 
 
 class SkewInquiry(Survey):
+    # Its verdict on a node rests on statuses and events.
+    most_logs = 40
+
     def outcome(self) -> Outcome:
         rows = tuple(
             sorted(self._rows(), key=lambda row: (not row.suspect, -row.failing_pods, -row.restarts, row.name))

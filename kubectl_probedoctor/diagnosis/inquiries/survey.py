@@ -1,12 +1,13 @@
 """What `scan` and `node-skew` share: every pod of a namespace or the cluster, diagnosed and compared."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
 from kubectl_probedoctor.diagnosis.deepening import Dependencies, NodeBlame, blame_nodes
 from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pods
 from kubectl_probedoctor.diagnosis.inquiries.base import Inquiry
-from kubectl_probedoctor.diagnosis.inquiries.evidence import claims, events_about, logs_and_usage
+from kubectl_probedoctor.diagnosis.inquiries.evidence import MOST_LOGS, claims, events_about, logs_and_usage
 from kubectl_probedoctor.model.family import direct_owner
 from kubectl_probedoctor.model.needs import Listing, Need
 from kubectl_probedoctor.model.objects.base import KubeObject
@@ -28,6 +29,7 @@ _READ_WITH: dict[str, type[KubeObject]] = {
 class Survey(Inquiry):
     kinds: tuple[type[KubeObject], ...] = (Event, ReplicaSet, Deployment)
     """Read beside the pods, in the first round."""
+    most_logs = MOST_LOGS
 
     def needs(self) -> Iterator[Need]:
         yield self.wanted_pods
@@ -47,7 +49,10 @@ class Survey(Inquiry):
         recent = [
             pod for pod in troubled if not pod.is_ready or self.is_recent(self.stories.of(pod).last_sign_of_trouble)
         ]
-        yield from logs_and_usage(self.stories, recent, with_logs=self.question.with_logs)
+        # Where not all logs are read, those of the worst nodes matter most.
+        on_node = Counter(pod.spec.node_name for pod in recent)
+        recent.sort(key=lambda pod: -on_node[pod.spec.node_name])
+        yield from logs_and_usage(self.stories, recent, with_logs=self.question.with_logs, most_logs=self.most_logs)
 
     @cached_property
     def wanted_pods(self) -> Listing:

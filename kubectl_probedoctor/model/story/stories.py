@@ -12,6 +12,7 @@ from kubectl_probedoctor.model.logs import Log, parse_log
 from kubectl_probedoctor.model.needs import Listing, LogTail
 from kubectl_probedoctor.model.objects.base import KubeObject
 from kubectl_probedoctor.model.objects.cluster import Node
+from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.kinds import LONG_RUNNING_KINDS, WORKLOAD_KINDS
 from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.model.objects.service import Service
@@ -115,17 +116,18 @@ class Stories:
         return not pod.is_finished and (has_restarted or not pod.is_ready)
 
     def is_plainly_sound(self, pod: Pod) -> bool:
-        """A quick test that spares most pods of a cluster their story."""
-        if not pod.is_ready or pod.is_deleted or pod.spec.node_name in self._nodes_down:
+        """A quick test that spares most pods of a cluster their story. It runs for each, so it uses plain loops."""
+        meta, spec = pod.metadata, pod.spec
+        if meta.deletion_timestamp or spec.node_name in self._nodes_down or not pod.is_ready:
             return False
-        if any(status.restart_count or status.last_state.terminated for status in pod.statuses):
-            return False
-        if any(each.reason == "Unhealthy" for each in self.facts.events_about("Pod", pod.namespace, pod.name)):
-            return False
-        probes = ((each, each.liveness_probe) for each in pod.spec.containers)
-        return not any(
-            probe and isinstance(probe.port, str) and each.port_number(probe.port) is None for each, probe in probes
-        )
+        for status in pod.statuses:
+            if status.restart_count or status.last_state.terminated:
+                return False
+        for container in spec.containers:
+            port = container.liveness_probe.port if container.liveness_probe else None
+            if isinstance(port, str) and container.port_number(port) is None:
+                return False
+        return (meta.namespace, meta.name) not in self._failed_a_probe
 
     def log_of(self, container: ContainerStory) -> Log | None:
         """Its own log, else the one that was read as a sample of the pods that fail alike."""
@@ -155,6 +157,11 @@ class Stories:
     @cached_property
     def _services_by_address(self) -> dict[str, Service]:
         return {service.spec.cluster_ip: service for service in self.facts.all(Service) if service.spec.cluster_ip}
+
+    @cached_property
+    def _failed_a_probe(self) -> frozenset[tuple[str, str]]:
+        events = (each for each in self.facts.all(Event) if each.reason == "Unhealthy")
+        return frozenset((each.about.namespace or each.namespace, each.about.name) for each in events)
 
     @cached_property
     def _nodes_down(self) -> frozenset[str]:

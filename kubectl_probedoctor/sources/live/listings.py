@@ -1,14 +1,17 @@
 """Reads the objects of a `Listing`, page by page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
 
 import msgspec
 from msgspec import Raw, Struct, field
+from msgspec.structs import force_setattr
 
 from kubectl_probedoctor.model.needs import Listing
 from kubectl_probedoctor.model.objects.base import Metadata
+from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.sources.decoding import decode_json
 from kubectl_probedoctor.sources.live.failures import NoAnswer, Refused, RequestFailed
 from kubectl_probedoctor.sources.live.transport import Line
@@ -67,6 +70,9 @@ def read_listing(line: Line, listing: Listing, shape: type, into: list[Any], pro
         return
     if listing.name:
         query = _selectors(listing, with_name=True)
+    if listing.node and not listing.essential:
+        # The server's cache has an index by node. A fresh read may scan every pod of the cluster in etcd.
+        query["resourceVersion"] = "0"
     read_pages(line, path, query, shape, into, lambda: progress(f"read {len(into):,} {listing.kind.plural}"))
 
 
@@ -76,7 +82,11 @@ def read_pages(
     token, restarts = "", 0
     while True:
         try:
-            body = line.get(path, {**query, "limit": PAGE_SIZE, **({"continue": token} if token else {})})
+            # A token holds the version, and the server refuses both at once.
+            place = {"continue": token, "resourceVersion": ""} if token else {}
+            body = line.get(
+                path, {key: value for key, value in (query | {"limit": PAGE_SIZE} | place).items() if value}
+            )
         except Refused as refusal:
             if refusal.code != 410 or not token or restarts == _MOST_RESTARTS:
                 raise
@@ -88,10 +98,19 @@ def read_pages(
         if token and page.metadata.token == token:
             raise RequestFailed("the server sends the same page over and over")
         items = [bytes(item) for item in page.items or ()] if shape is Raw else page.items or ()
+        if shape is Pod:
+            _share_containers(page.items or ())
         into[len(into) if token else 0 :] = items
         if not (token := page.metadata.token):
             return
         between()
+
+
+def _share_containers(pods: Sequence[Pod]) -> None:
+    """Replicas come side by side, and their equal containers are a third of a cluster's memory."""
+    for earlier, pod in pairwise(pods):
+        if pod.spec.containers == earlier.spec.containers:
+            force_setattr(pod.spec, "containers", earlier.spec.containers)
 
 
 def _read_one(line: Line, path: str, name: str, shape: type) -> list[Any]:
