@@ -31,7 +31,8 @@ def paged(request):
     [
         (Listing(Pod), "/api/v1/pods", {}),
         (Listing(Node, "shop"), "/api/v1/nodes", {}),
-        (Listing(Pod, node="n1"), "/api/v1/pods", {"fieldSelector": "spec.nodeName=n1"}),
+        (Listing(Pod, node="n1"), "/api/v1/pods", {"fieldSelector": "spec.nodeName=n1", "resourceVersion": "0"}),
+        (Listing(Pod, node="n1", essential=True), "/api/v1/pods", {"fieldSelector": "spec.nodeName=n1"}),
         (Listing(Pod, name="web"), "/api/v1/pods", {"fieldSelector": "metadata.name=web"}),
         (
             Listing(ReplicaSet, "shop", labels="app in (a,b),x=y&z"),
@@ -54,6 +55,13 @@ def test_the_server_does_the_selecting(live, listing, path, selectors):
     server, cluster = live(lambda request: request.send(page("web")))
     assert read(cluster, listing) == ["web"]
     assert [(seen.path, seen.query) for seen in server.seen] == [(path, {**selectors, "limit": "500"})]
+
+
+def test_a_page_token_is_sent_without_the_version_that_asks_for_the_cache(live):
+    server, cluster = live(paged)
+    read(cluster, Listing(Pod, node="n1"))
+    first, *later = [seen.query.get("resourceVersion") for seen in server.seen]
+    assert (first, set(later)) == ("0", {None})
 
 
 def test_pages_are_followed_past_a_short_one_over_one_connection(live):
