@@ -4,7 +4,7 @@ import pytest
 
 from e2e.cluster import eventually, lab
 from e2e.nodes import FAULTY, LOST
-from e2e.reports import ask, await_cause, await_finding, causes
+from e2e.reports import ask, await_cause, await_finding
 from e2e.scenarios import BY_NAME, SCENARIOS
 from e2e.scenarios.objects import release_finalizers
 from e2e.scenarios.scenario import stage
@@ -51,15 +51,19 @@ def test_skew_marks_the_faulty_node_alone(cluster, namespace):
 
 
 def test_scan_finds_each_active_fault_and_leaves_sound_pods_alone(cluster, namespace):
-    lasting = {each.cause for each in SCENARIOS if each.active and each.ask == "pod" and not each.needs_lab}
-    eventually(
-        lambda: lasting - set(causes(ask(cluster, "scan", "-n", namespace))),
-        lambda missing: not missing,
-        what="the scan to miss no cause",
-    )
-    findings = ask(cluster, "scan", "-n", namespace)["findings"]
-    blamed = {subject["name"] for finding in findings for subject in finding["subjects"]}
-    assert not blamed & {"atlas", "almanac", "maps", "nightbus"}
+    # A scan passes over deleted pods, since every rollout leaves some.
+    faults = [each for each in SCENARIOS if each.active and not each.needs_lab and each.cause != "pod-removed"]
+
+    def missed():
+        findings = ask(cluster, "scan", "-n", namespace)["findings"]
+        blamed = {(each["cause"], subject["name"].split("-")[0]) for each in findings for subject in each["subjects"]}
+        assert not {name for _, name in blamed} & {"atlas", "almanac", "maps", "nightbus", "sweeper"}
+        # A nearer link is fair: a container in back-off shows no usage.
+        return [
+            str(each) for each in faults if not blamed & {(cause, each.name) for cause in (each.cause, *each.nearer)}
+        ]
+
+    eventually(missed, lambda missing: not missing, what="the scan to miss no fault")
 
 
 def essence(report):
