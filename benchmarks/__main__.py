@@ -4,6 +4,7 @@ import argparse
 import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -71,7 +72,7 @@ def _chosen_parts() -> Sequence[str]:
 
 
 def _live(parts: Sequence[str], scratch: Path, score: Score) -> None:
-    growth = Growth(_RUNS, score)
+    growth = Growth(score)
     for pods in (1_000, 10_000) if "live" in parts else (10_000,) if "kubectl" in parts else ():
         _say(f"filling an API server with {pods:,} pods")
         with running_lab() as lab:
@@ -81,7 +82,7 @@ def _live(parts: Sequence[str], scratch: Path, score: Score) -> None:
                 compare(lab, shell, Shape(pods), _TURNS, score)
             for label, shape_of in _USUAL.items() if "live" in parts else ():
                 lab.plant(shape_of(pods))
-                for command in COMMANDS:
+                for command, _ in product(COMMANDS, range(_RUNS)):
                     growth.measure(shell, label, shape_of(pods), command)
     if "live" in parts:
         growth.print(PARTS["live"].capitalize())
@@ -90,14 +91,16 @@ def _live(parts: Sequence[str], scratch: Path, score: Score) -> None:
 def _from_files(
     shapes: Shapes, sizes: Sequence[int], commands: Sequence[Command], scratch: Path, score: Score
 ) -> Growth:
-    growth, shell = Growth(_RUNS, score), Shell(scratch, cpu_time=True)
+    growth, shell = Growth(score), Shell(scratch, cpu_time=True)
     for label, shape_of in shapes.items():
-        for shape in map(shape_of, sizes):
-            with TemporaryDirectory(dir=scratch) as folder:
-                size = write_snapshot(shape, Path(folder))
-                _say(f"reading {shape.pods:,} pods ({label}) from {size / 1e6:,.0f} MB")
-                for command in commands:
-                    growth.measure(shell, label, shape, command, "--from", folder)
+        with TemporaryDirectory(dir=scratch) as parent:
+            folders = {shape_of(size): Path(parent, str(size)) for size in sizes}
+            for shape, folder in folders.items():
+                folder.mkdir()
+                _say(f"wrote {shape.pods:,} pods ({label}) in {write_snapshot(shape, folder) / 1e6:,.0f} MB")
+            # The sizes take turns, since a machine's speed drifts by more than the margin.
+            for command, _, shape in product(commands, range(_RUNS), folders):
+                growth.measure(shell, label, shape, command, "--from", str(folders[shape]))
     return growth
 
 
