@@ -67,4 +67,6 @@ def object_name(words: Iterable[str] | None) -> str:
         return "/".join(names)
     if len(names) > 1:
         raise BadUsage(f"name one object, not {listed(f'`{name}`' for name in names)}")
+    if names and names[0].endswith("/"):
+        raise BadUsage(f"`{names[0]}` lacks a name after the slash")
     return "".join(names)

@@ -23,6 +23,10 @@ def run_inside(container: ContainerStory, text: str, *command: str) -> Check:
     return Check(text, kubectl(container.story, "exec", container.pod.ref, "-c", container.name, "--", *command))
 
 
+def read_the_log(would_show: str = "its last line would name the cause") -> Check:
+    return Check(f"run this again so that the pod's log is read: {would_show}")
+
+
 def list_sockets(container: ContainerStory) -> Check:
     return run_inside(container, "see which address and port it listens on while it runs", "netstat", "-ltn")
 

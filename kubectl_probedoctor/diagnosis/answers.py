@@ -1,6 +1,6 @@
 """What a rule can say. A rule that has nothing to say returns None."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kubectl_probedoctor.model.objects.service import Service
@@ -28,6 +28,10 @@ class Remedy:
     stops_harm: bool = False
     breaks: tuple[int, ...] = (0,)
     """Indexes into the links of the answer that offers it."""
+
+    def after(self, links: tuple[Link, ...]) -> "Remedy":
+        """For a chain that has these links put before its own."""
+        return replace(self, breaks=tuple(index + len(links) for index in self.breaks))
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def explain(deeper: Ruling, nearer: Ruling) -> Ruling:
     deep, near = deeper.answer, nearer.answer
     offered = {change.what for remedy in deep.remedies for change in remedy.changes}
     inherited = tuple(
-        replace(remedy, breaks=tuple(index + len(deep.links) for index in remedy.breaks))
+        remedy.after(deep.links)
         for remedy in near.remedies
         if remedy.changes and not any(change.what in offered for change in remedy.changes)
     )

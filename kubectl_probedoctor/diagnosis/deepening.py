@@ -151,4 +151,7 @@ def _rooted_in(root: Diagnosis, diagnosis: Diagnosis, bridge: Link, lead: str = 
 def _preceded_by(diagnosis: Diagnosis, *links: Link) -> Diagnosis:
     answer = diagnosis.ruling.answer
     proof = answer.proof or answer.links[0].evidence[0].text
-    return replace(diagnosis, ruling=Ruling(diagnosis.cause, replace(answer, links=links + answer.links, proof=proof)))
+    # What mends the dependency breaks the new first link; what changes the pod's spec moves on with its own.
+    remedies = tuple(each.after(links) if each.changes else each for each in answer.remedies)
+    longer = replace(answer, links=links + answer.links, proof=proof, remedies=remedies)
+    return replace(diagnosis, ruling=Ruling(diagnosis.cause, longer))

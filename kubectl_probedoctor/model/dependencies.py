@@ -44,6 +44,8 @@ _SOURCE_FILE = re.compile(
     r"\.(go|py|rb|js|ts|mjs|java|kt|scala|cs|php|rs|cc?|cpp|exs?)$|^(node|line|errno|code|error|pid|to|on)$", re.I
 )
 _LINES_OF_ONE_ERROR = 60
+# `stripe.com` has the shape of a Service and its namespace.
+_PUBLIC_ENDINGS = (".com", ".net", ".org", ".io", ".gov", ".edu")
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Dependency:
         labels = self.host.split(".")
         if "svc" in labels[2:]:
             labels = labels[: labels.index("svc", 2)][-2:]
-        if not self.host or self.is_local or len(labels) > 2:
+        if not self.host or self.is_local or len(labels) > 2 or self.host.endswith(_PUBLIC_ENDINGS):
             return None
         return labels[0], labels[1] if len(labels) == 2 else namespace
 

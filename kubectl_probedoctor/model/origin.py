@@ -11,7 +11,7 @@ class Origin:
     path: str | None = None
     """The value of `--from`."""
     flags: tuple[str, ...] = ()
-    """The connection flags that the user gave, without secrets, so that a pasted command hits the same cluster."""
+    """The connection flags, without secrets, with which a pasted command hits the same cluster."""
 
     def kubectl(self, *words: str, namespace: str = "") -> str:
         return shlex.join(("kubectl", *self.flags, *_in(namespace), *words))

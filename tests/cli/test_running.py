@@ -44,6 +44,21 @@ def test_not_seeing_is_exit_3(cluster):
     assert plugin("lint").code == 3
 
 
+@pytest.mark.parametrize("command", ["scan", "node-skew"])
+def test_a_mistyped_namespace_is_not_a_healthy_one(cluster, command):
+    cluster("recorded/overpack").objects.append({"kind": "Namespace", "metadata": {"name": "empty"}})
+
+    slip = plugin(command, "-n", "bakend")
+
+    assert (slip.code, slip.err) == (2, "error: there is no namespace `bakend`\n")
+    assert plugin(command, "-n", "empty").code == 0
+
+
+def test_a_type_needs_a_name():
+    outcome = plugin("pod", "deploy/", "--from", snapshot_path("recorded/zoo"))
+    assert (outcome.code, outcome.err) == (2, "error: `deploy/` lacks a name after the slash\n")
+
+
 def test_a_snapshot_can_come_on_standard_input():
     outcome = plugin("--from", "-", "-ojson", stdin=snapshot_path("recorded/overpack").read_bytes())
     assert outcome.json["findings"][0]["cause"] == "node-cpu-overpacked"

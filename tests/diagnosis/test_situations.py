@@ -241,3 +241,33 @@ def test_a_startup_probe_does_not_copy_a_credential(recording):
     assert '"tcpSocket":{"port":8080}' in patch.command
     assert "hunter2" not in patch.command
     assert patch.guessed
+
+
+def test_a_fault_does_not_doom_a_spec_that_the_controller_has_yet_to_see(recording):
+    cluster = recording(ZOO)
+    assert is_doomed(cluster.ask("rollout sync"))
+
+    cluster.get("Deployment", "sync")["metadata"]["generation"] += 1
+
+    assert not is_doomed(cluster.ask("rollout sync"))
+
+
+def test_a_fix_keeps_its_link_when_a_missing_service_leads_the_chain(recording):
+    cluster = recording(ZOO)
+    cluster.log("web", "fatal: dial tcp: lookup ledger.shop.svc.cluster.local: no such host")
+    (finding,) = cluster.ask("pod web").findings
+
+    (fix,) = (each for each in finding.fixes if "startupProbe" in each.summary)
+
+    assert "does not exist" in finding.chain[0].claim
+    assert [finding.chain[step - 1].cause for step in fix.breaks] == ["liveness-kills-slow-start"]
+
+
+def test_a_public_host_is_not_looked_up_as_a_service(recording):
+    cluster = recording(ZOO)
+    cluster.log("pricing", "fatal: dial tcp stripe.com:443: connect: connection refused")
+
+    report = cluster.ask("pod pricing")
+
+    assert causes(report) == ["dependency-unreachable"]
+    assert "services" not in [gap.what for gap in report.gaps]

@@ -1,5 +1,6 @@
 import pytest
 
+from kubectl_probedoctor.model.logs import is_missing
 from kubectl_probedoctor.model.needs import LogTail
 from kubectl_probedoctor.sources.live.logs import TAIL_BYTES
 
@@ -36,12 +37,16 @@ def test_one_huge_line_keeps_its_end(live):
         lambda it: it.refuse(400, 'container "app" in pod "web" is waiting to start: ContainerCreating'),
         lambda it: it.refuse(400, 'container "app" in pod "web" is not available'),
         lambda it: it.refuse(400, 'container "app" in pod "web" is terminated'),
-        lambda it: it.send(b"unable to retrieve container logs for containerd://4f2a"),
         lambda it: it.send(b"", 204),
     ],
 )
 def test_no_such_instance_is_an_empty_log(live, respond):
     assert read(live(respond)[1]) == ""
+
+
+def test_a_removed_log_is_missing_and_not_empty(live):
+    _, cluster = live(lambda it: it.send(b"unable to retrieve container logs for containerd://4f2a"))
+    assert is_missing(read(cluster))
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,16 @@ def test_the_findings_are_the_same(tmp_path, archive, namespace):
         assert conclusions(snapshot, question) == conclusions(cluster, question)
 
 
+def test_a_fix_from_a_snapshot_goes_to_the_context_that_it_was_taken_from(tmp_path):
+    save(Replay.of(snapshot_path("recorded/overpack")), tmp_path / "s")
+    question = Question(command="node-skew", namespace=None)
+
+    finding = answer(question, gather(opened(tmp_path / "s"), partial(needs, question))).findings[0]
+
+    assert finding.fixes[0].commands[0].startswith("kubectl --context shop-prod -n backend rollout undo")
+    assert "--context" not in finding.command
+
+
 def test_a_dependency_in_another_namespace_is_followed(tmp_path):
     ended = {
         "exitCode": 1,

@@ -10,6 +10,7 @@ from kubectl_probedoctor.diagnosis.findings.circumstances import notes_on, subje
 from kubectl_probedoctor.diagnosis.findings.fixes import fixes_for
 from kubectl_probedoctor.diagnosis.findings.impact import emptied_services, impact_of, symptom_of
 from kubectl_probedoctor.model.facts import Facts, group_by
+from kubectl_probedoctor.model.objects.workload import Workload
 from kubectl_probedoctor.model.prose import count, listed
 from kubectl_probedoctor.model.report import Evidence, Finding, Link, RuledOut
 from kubectl_probedoctor.model.times import format_duration
@@ -103,7 +104,9 @@ def _headline(group: Sequence[Diagnosis]) -> str:
 def _may_clear(diagnosis: Diagnosis) -> bool:
     story = diagnosis.story
     is_being_replaced = story is not None and not story.family.is_current(story.pod)
-    return diagnosis.ruling.answer.may_clear or is_being_replaced
+    workload = story.family.workload if story else diagnosis.subject
+    may_be_mended = isinstance(workload, Workload) and workload.has_stale_status
+    return diagnosis.ruling.answer.may_clear or is_being_replaced or may_be_mended
 
 
 def _endpoints_link(lead: Diagnosis) -> tuple[Link, ...]:

@@ -24,6 +24,7 @@ class SkewInquiry(Survey):
     most_logs = 40
 
     def outcome(self) -> Outcome:
+        self.require_namespace()
         rows = tuple(
             sorted(self._rows(), key=lambda row: (not row.suspect, -row.failing_pods, -row.restarts, row.name))
         )

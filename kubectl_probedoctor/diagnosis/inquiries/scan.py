@@ -35,6 +35,7 @@ class ScanInquiry(Survey):
             yield Listing(Endpoints, self.namespace)
 
     def outcome(self) -> Outcome:
+        self.require_namespace()
         found = [*self.in_pods, *self._of_gone_pods(), *self._of_workloads(), *self._of_services(), *self._of_nodes()]
         starting = starting_pods(self.stories, self.pods, found)
         checked = f"{count(len(self.pods), 'pod')} and {count(len(self.facts.all(Service, self.namespace)), 'Service')}"

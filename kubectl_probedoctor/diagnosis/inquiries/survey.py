@@ -8,10 +8,11 @@ from kubectl_probedoctor.diagnosis.deepening import Dependencies, NodeBlame, bla
 from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pods
 from kubectl_probedoctor.diagnosis.inquiries.base import Inquiry
 from kubectl_probedoctor.diagnosis.inquiries.evidence import MOST_LOGS, claims, events_about, logs_and_usage
+from kubectl_probedoctor.model.errors import NotFound
 from kubectl_probedoctor.model.family import direct_owner
 from kubectl_probedoctor.model.needs import Listing, Need
 from kubectl_probedoctor.model.objects.base import KubeObject
-from kubectl_probedoctor.model.objects.cluster import Node
+from kubectl_probedoctor.model.objects.cluster import Namespace, Node
 from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.kinds import WORKLOAD_KINDS
 from kubectl_probedoctor.model.objects.pod import Pod
@@ -38,6 +39,8 @@ class Survey(Inquiry):
         yield Listing(Node)
         if not self.facts.has_asked(Listing(Event, self.namespace)):
             return
+        if self.namespace and not self.pods and self.facts.knows(self.wanted_pods):
+            yield Listing(Namespace, name=self.namespace)
         troubled = [pod for pod in self.pods if not self.stories.is_plainly_sound(pod)]
         if troubled:
             yield events_about("Node", None)
@@ -53,6 +56,12 @@ class Survey(Inquiry):
         on_node = Counter(pod.spec.node_name for pod in recent)
         recent.sort(key=lambda pod: -on_node[pod.spec.node_name])
         yield from logs_and_usage(self.stories, recent, with_logs=self.question.with_logs, most_logs=self.most_logs)
+
+    def require_namespace(self) -> None:
+        """The server lists no pods in a mistyped namespace, and that must not pass for a healthy one."""
+        name = self.namespace
+        if name and self.facts.knows(Listing(Namespace, name=name)) and not self.facts.get(Namespace, "", name):
+            raise NotFound(f"there is no namespace `{name}`")
 
     @cached_property
     def wanted_pods(self) -> Listing:

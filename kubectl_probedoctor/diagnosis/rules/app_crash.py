@@ -10,6 +10,7 @@ Fix that error. If it came with a rollout, undo the rollout first.
 
 import re
 
+from kubectl_probedoctor.diagnosis.advice import read_the_log
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Refuted, Remedy, Supported, link
 from kubectl_probedoctor.model.family import Family
 from kubectl_probedoctor.model.log_clues import deciding_line, is_error, last_match
@@ -42,8 +43,8 @@ def check_container(container: ContainerStory) -> Answer:
         if death.exit_code in SIGNALS
         else f"exits with code {death.exit_code}"
     )
-    silence = None if said else Evidence("its log is empty" if log else "its log could not be read", "log")
-    check = None if log else Check("run this again where the pod's log can be read: its last line would name the cause")
+    silence = None if said else Evidence("its log is empty" if log else "its log was not read", "log")
+    check = None if log else read_the_log()
     if log and not is_error(line) and (rival := unrecorded_kill(container)):
         check = Check(f"diagnose again just after the next restart: the {rival.kind} probe would kill at that age too")
     return Supported(

@@ -8,7 +8,7 @@ Where a deeper cause shows, such as an OOM kill or a dependency, that is the fin
 Fix what the init container does or waits for. The app's own containers are not at fault.
 """
 
-from kubectl_probedoctor.diagnosis.advice import run_inside
+from kubectl_probedoctor.diagnosis.advice import read_the_log, run_inside
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory
@@ -42,5 +42,5 @@ def check_container(container: ContainerStory) -> Answer:
 
 def _check(container: ContainerStory, has_failed: bool) -> Check:
     if has_failed:
-        return Check("run this again where the pod's log can be read: its last line would name the cause")
+        return read_the_log()
     return run_inside(container, "see whether it is working or waiting", "ps")

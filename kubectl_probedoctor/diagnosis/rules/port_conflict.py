@@ -11,7 +11,8 @@ Give one of the two another port.
 import re
 from itertools import takewhile
 
-from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
+from kubectl_probedoctor.diagnosis.advice import read_the_log
+from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.model.log_clues import last_match
 from kubectl_probedoctor.model.logs import Line, Log
 from kubectl_probedoctor.model.report import Evidence
@@ -48,9 +49,7 @@ def check_container(container: ContainerStory) -> Answer:
             ),
         ),
         (Remedy(f"move `{container.name}` to a port of its own"),),
-        None
-        if line
-        else Check("run this again where the pod's log can be read: it would say `address already in use`"),
+        None if line else read_the_log("it would say `address already in use`"),
     )
 
 

@@ -74,6 +74,11 @@ class Workload(KubeObject, frozen=True):
     def wanted_pods(self) -> int:
         return self.spec.replicas
 
+    @property
+    def has_stale_status(self) -> bool:
+        """Its controller has not yet seen the latest spec."""
+        return 0 < self.status.observed_generation < self.metadata.generation
+
 
 class Deployment(Workload, frozen=True):
     kind = "Deployment"

@@ -33,7 +33,9 @@ class _Snapshot:
         self._now = contents.captured_at or newest_moment(contents.collection.objects)
         self._logs = {log.tail: gap for log in self._format.unread_logs if (gap := log.gap)} | contents.logs.tails
         self._measured = {measured.node: measured for measured in self._format.usage}
-        self.origin = Origin(context=self._format.context, path=path)
+        context = self._format.context
+        # A fix is pasted later, when the current context may be another cluster.
+        self.origin = Origin(context, path, ("--context", context) if context else ())
         if contents.format:
             self._coverage = Coverage.stated(contents.format)
         elif contents.is_dump:

@@ -13,7 +13,6 @@ _NO_INSTANCE = re.compile(
     r"previous terminated container .* not found|is waiting to start|is not available|is terminated"
     r"|does not have a host assigned"
 )
-_INSTANCE_REMOVED = (b"unable to retrieve container logs for", b"failed to try resolving symlinks in path")
 
 
 def read_log(line: Line, tail: LogTail) -> str:
@@ -28,8 +27,6 @@ def read_log(line: Line, tail: LogTail) -> str:
         if refusal.code == 400 and _NO_INSTANCE.search(refusal.message):
             return ""
         raise
-    if body.startswith(_INSTANCE_REMOVED):
-        return ""
     if len(body) == TAIL_BYTES:
         body = body.partition(b"\n")[2] or body
     return body.decode(errors="replace")
