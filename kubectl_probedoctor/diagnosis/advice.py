@@ -7,7 +7,7 @@ import msgspec
 
 from kubectl_probedoctor.diagnosis.answers import Check, Remedy, SpecChange
 from kubectl_probedoctor.model.objects.pod import PROBE_KINDS, Handler, Probe, TcpSocket
-from kubectl_probedoctor.model.redaction import MASK, redact
+from kubectl_probedoctor.model.redaction import MASK, redact, redact_header
 from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.pod import PodStory
 from kubectl_probedoctor.model.story.probing import Probing
@@ -82,6 +82,8 @@ def startup_probe_change(container: ContainerStory, seconds: float, basis: str, 
     handler = _copyable_handler(liveness) if liveness else None
     if liveness is None or handler is None:
         return None
+    if liveness.http_get and not handler.http_get:
+        basis, guessed = f"{basis}; it checks only the port, since liveness sends a credential", True
     timing = {
         "periodSeconds": STARTUP_PERIOD,
         "timeoutSeconds": liveness.timeout_seconds,
@@ -100,6 +102,9 @@ def _copyable_handler(probe: Probe) -> Handler | None:
     if probe.exec:
         command = " ".join(probe.exec.command)
         return Handler(exec=probe.exec) if redact(command) == command and MASK not in command else None
-    if probe.http_get and (probe.http_get.http_headers or redact(probe.http_get.path) != probe.http_get.path):
-        return Handler(tcp_socket=TcpSocket(probe.http_get.port))
+    if http := probe.http_get:
+        texts = [(http.path, redact(http.path))]
+        texts += ((each.value, redact_header(each.name, each.value)) for each in http.http_headers)
+        if any(text != masked or MASK in text for text, masked in texts):
+            return Handler(tcp_socket=TcpSocket(http.port))
     return Handler(probe.http_get, probe.tcp_socket, probe.grpc)

@@ -56,12 +56,24 @@ class Patch(Part, frozen=True):
     """The release or application that will revert a live patch: `Helm release shop`."""
 
 
+class Edit(Part, frozen=True):
+    """A change to a pod spec that no `kubectl patch` can make."""
+
+    target: Target
+    body: Any
+    """To be merged into the pod spec, wherever the target keeps it."""
+    guessed: bool
+    basis: str
+    why_no_patch: str
+
+
 class Fix(Part, frozen=True):
     summary: str
     kind: Literal["mitigate", "prevent"] = "prevent"
     breaks: tuple[int, ...] = ()
     commands: tuple[str, ...] = ()
     patches: tuple[Patch, ...] = ()
+    edits: tuple[Edit, ...] = ()
 
 
 class Run(Part, frozen=True):
@@ -167,7 +179,7 @@ class NodeRow(Part, frozen=True):
     cpu_allocatable_millis: int | None = None
     qos: dict[str, int] = {}
     p_value: float | None = None
-    """The chance of pods this bad on this node if the node made no difference; None if it could not be tested."""
+    """The chance of pods this bad on this node if the node made no difference; None unless it stands out."""
 
 
 class Table(Part, frozen=True):

@@ -11,10 +11,11 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from kubectl_probedoctor.model.redaction import redact, redact_header, redact_words
-from kubectl_probedoctor.model.report import Finding, Fix, Patch
+from kubectl_probedoctor.model.report import Edit, Finding, Fix, Patch
 from kubectl_probedoctor.render.escaping import plain, visible
 
 _Part = TypeVar("_Part", bound=Struct)
+_Change = Patch | Edit
 _MASKED_PATCH = "a secret in this patch is masked: put the real value back before you apply it"
 _SHELL_WORD = re.compile(r"""((?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+)""", re.S)
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""", re.S)
@@ -37,6 +38,7 @@ class _Cleaner:
             Finding: {"command": self._command, "check_command": self._command},
             Fix: {"commands": lambda commands: tuple(map(self._command, commands))},
             Patch: {"command": self._command, "body": self._body},
+            Edit: {"body": self._body},
         }
 
     def clean(self, value: Any) -> Any:
@@ -54,7 +56,7 @@ class _Cleaner:
         special = self._not_prose.get(type(part), {})
         fields = zip(part.__struct_fields__, astuple(part), strict=True)
         copy = type(part)(**{name: value and special.get(name, self.clean)(value) for name, value in fields})
-        if isinstance(part, Patch) and isinstance(copy, Patch) and json.dumps(copy.body) != json.dumps(part.body):
+        if isinstance(part, _Change) and isinstance(copy, _Change) and json.dumps(copy.body) != json.dumps(part.body):
             return replace(copy, guessed=True, basis=f"{copy.basis}; {_MASKED_PATCH}")
         return copy
 

@@ -6,6 +6,7 @@ from heapq import nlargest
 from msgspec import Struct
 from msgspec.structs import replace
 
+from kubectl_probedoctor.model.facts import group_by
 from kubectl_probedoctor.model.report import Finding, Fix, NodeRow, Patch, Report, Subject, Target
 from kubectl_probedoctor.render.cleaning import cleaned
 
@@ -16,7 +17,6 @@ class Limits(Struct, frozen=True):
     findings: int
     subjects: int
     nodes: int
-    risks: int
     with_patches: bool = False
     """If not, they are only counted."""
 
@@ -35,7 +35,6 @@ class Excerpt(Struct, frozen=True):
     subject_counts: tuple[int, ...]
     """How many subjects each finding had."""
     causes_left_out: tuple[LeftOut, ...]
-    risks_left_out: int
     nodes_left_out: int
     total_restarts: int
     restarts_left_out: int
@@ -48,15 +47,13 @@ class Excerpt(Struct, frozen=True):
 def excerpt_of(report: Report, limits: Limits) -> Excerpt:
     findings, other_findings = _each_cause_first(report.findings, limits.findings)
     nodes = nlargest(limits.nodes, report.nodes, key=_badness)
-    risks = report.risks if report.command == "lint" else report.risks[: limits.risks]
     total_restarts = sum(node.restarts for node in report.nodes)
     shown = tuple(_cut(finding, limits) for finding in findings)
     return cleaned(
         Excerpt(
-            report=replace(report, findings=shown, nodes=tuple(nodes), risks=risks),
+            report=replace(report, findings=shown, nodes=tuple(nodes)),
             subject_counts=tuple(len(finding.subjects) for finding in findings),
             causes_left_out=_by_cause(other_findings),
-            risks_left_out=len(report.risks) - len(risks),
             nodes_left_out=len(report.nodes) - len(nodes),
             total_restarts=total_restarts,
             restarts_left_out=total_restarts - sum(node.restarts for node in nodes),
@@ -79,9 +76,7 @@ def _each_cause_first(findings: tuple[Finding, ...], most: int) -> tuple[list[Fi
 
 
 def _by_cause(findings: list[Finding]) -> tuple[LeftOut, ...]:
-    groups: dict[str, list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault(finding.cause, []).append(finding)
+    groups = group_by(findings, lambda finding: finding.cause)
     return tuple(
         LeftOut(cause, len(group), tuple(subject for finding in group[:3] for subject in finding.subjects[:1]))
         for cause, group in groups.items()
@@ -94,7 +89,7 @@ def _cut(finding: Finding, limits: Limits) -> Finding:
 
 
 def _with_blank_patches(fix: Fix) -> Fix:
-    return replace(fix, patches=(_BLANK_PATCH,) * len(fix.patches))
+    return replace(fix, patches=(_BLANK_PATCH,) * len(fix.patches), edits=fix.edits[:1])
 
 
 def _worst(subjects: tuple[Subject, ...], most: int) -> tuple[Subject, ...]:

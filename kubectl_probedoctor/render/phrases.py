@@ -1,9 +1,10 @@
 """Wording that the formats share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
+from kubectl_probedoctor.model.facts import group_by
 from kubectl_probedoctor.model.prose import listed
-from kubectl_probedoctor.model.report import Finding, Fix, Gap, Note, Patch, Report, Risk, Subject, Target
+from kubectl_probedoctor.model.report import Edit, Finding, Fix, Gap, Note, Patch, Report, Risk, Subject, Target
 from kubectl_probedoctor.model.times import format_time
 from kubectl_probedoctor.render.excerpt import Excerpt
 
@@ -99,29 +100,30 @@ def left_out_by_cause(excerpt: Excerpt) -> list[tuple[str, str]]:
     return rows
 
 
-def patches_hint(fixes: Iterable[Fix]) -> str | None:
-    patches = sum(len(fix.patches) for fix in fixes)
-    return f"`--fixes` prints {'the patch' if patches == 1 else f'the {patches} patches'}" if patches else None
+def patches_hint(fixes: Sequence[Fix]) -> str | None:
+    if patches := sum(len(fix.patches) for fix in fixes):
+        return f"`--fixes` prints {'the patch' if patches == 1 else f'the {patches} patches'}"
+    return "`--fixes` prints the YAML to put in the pod spec" if any(fix.edits for fix in fixes) else None
 
 
-def alike_patches(fix: Fix) -> list[tuple[str, list[Patch]]]:
-    """Under a title, the patches that differ only in their target, so that their body is shown once."""
-    groups: dict[str, list[Patch]] = {}
-    for patch in fix.patches:
-        groups.setdefault(repr((patch.type, patch.body, about_patch(patch))), []).append(patch)
-    return [
-        (f"patch {listed((name_of(patch.target) for patch in patches), 1)}: {fix.summary}", patches)
-        for patches in groups.values()
-    ]
+def alike_changes(fix: Fix) -> Iterator[tuple[str, Patch | Edit, list[str]]]:
+    """A title, a sample and the commands, for changes that differ only in their target: their body is shown once."""
+    changes: list[Patch | Edit] = [*fix.patches, *fix.edits]
+    for alike in group_by(changes, lambda each: repr((each.body, about_change(each)))).values():
+        verb = "patch" if isinstance(alike[0], Patch) else "edit the pod spec of"
+        title = f"{verb} {listed((name_of(each.target) for each in alike), 1)}: {fix.summary}"
+        yield title, alike[0], [each.command for each in alike if isinstance(each, Patch)]
 
 
-def about_patch(patch: Patch) -> list[tuple[str, str]]:
+def about_change(change: Patch | Edit) -> list[tuple[str, str]]:
     """What to know before applying it, under labels."""
-    rows = [("basis", patch.basis)]
-    if patch.guessed:
+    rows = [("basis", change.basis)]
+    if change.guessed:
         rows.append(("guess", "a value in it was not observed: check it first"))
-    if patch.managed_by:
-        rows.append(("warning", f"a live patch will be reverted by {patch.managed_by}: make the change there too"))
+    if isinstance(change, Edit):
+        rows.append(("by hand", change.why_no_patch))
+    elif change.managed_by:
+        rows.append(("warning", f"a live patch will be reverted by {change.managed_by}: make the change there too"))
     return rows
 
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from kubectl_probedoctor.model.report import (
+    Edit,
     Evidence,
     Finding,
     Fix,
@@ -122,11 +123,15 @@ def report(**changes):
 
 def full_report(**changes):
     """Every field is filled."""
+    edit = Edit(Target("Pod", "backend", "debug"), {"containers": [{"name": "app"}]}, True, "none seen", "it is fixed")
     doubtful = finding(
         check="see whether it ever listens",
         check_command="kubectl exec account-74669d98b6-x76d7 -n backend -- ss -ltn",
         healed="back-off spread the restarts out",
-        fixes=(*finding().fixes, Fix("raise the request", patches=(patch(managed_by="Helm release shop"),))),
+        fixes=(
+            *finding().fixes,
+            Fix("raise the request", patches=(patch(managed_by="Helm release shop"),), edits=(edit,)),
+        ),
     )
     sample = report(
         source="incident.tar.gz",

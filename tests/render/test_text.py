@@ -227,12 +227,6 @@ def test_lint_lists_every_risk_as_a_compiler_would():
     assert "✗ 1 error, 30 warnings" in shown
 
 
-def test_risks_are_a_short_section_elsewhere():
-    text = show(report(risks=(risk(),) * 30))
-    assert text.count("best-effort") == 5
-    assert "25 more risks" in text
-
-
 @pytest.mark.parametrize("format", ["text", "oneline", "markdown", "html"])
 @pytest.mark.parametrize("command", ["pod", "scan", "lint"])
 @pytest.mark.parametrize("findings", [(), (finding(),)])

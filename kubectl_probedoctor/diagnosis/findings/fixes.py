@@ -11,7 +11,7 @@ from kubectl_probedoctor.model.facts import Facts
 from kubectl_probedoctor.model.family import Owner
 from kubectl_probedoctor.model.objects.base import KubeObject
 from kubectl_probedoctor.model.objects.service import Service
-from kubectl_probedoctor.model.report import Fix, Patch, Target
+from kubectl_probedoctor.model.report import Edit, Fix, Patch, Target
 from kubectl_probedoctor.model.story.pod import PodStory
 
 # Where each kind keeps its pod spec. A pod's and a Job's cannot be changed, and other kinds' are unknown to us.
@@ -49,7 +49,7 @@ def fixes_for(group: Sequence[Diagnosis], facts: Facts) -> tuple[Fix, ...]:
 
 def _fix(remedy: Remedy, changes: Sequence[SpecChange], facts: Facts) -> Fix:
     settings = {change.what for change in remedy.changes}
-    patches: dict[tuple[Owner, str], Patch | None] = {}
+    offered: dict[tuple[Owner, str], Patch | Edit | None] = {}
     for change in changes:
         if change.what not in settings:
             continue
@@ -59,21 +59,30 @@ def _fix(remedy: Remedy, changes: Sequence[SpecChange], facts: Facts) -> Fix:
             else Owner("Service", change.of.namespace, change.of.name)
         )
         key = (owner, ",".join(_container_names(change)))
-        if patches.get(key) is None:
-            patches[key] = _patch(owner, change, facts)
+        if offered.get(key) is None:
+            offered[key] = _patch_or_edit(owner, change, facts)
     return Fix(
         remedy.summary,
         "mitigate" if remedy.stops_harm else "prevent",
         tuple(index + 1 for index in remedy.breaks),
         remedy.commands,
-        tuple(patch for patch in patches.values() if patch),
+        tuple(each for each in offered.values() if isinstance(each, Patch)),
+        tuple(each for each in offered.values() if isinstance(each, Edit)),
     )
 
 
-def _patch(owner: Owner, change: SpecChange, facts: Facts) -> Patch | None:
-    path = ("spec",) if isinstance(change.of, Service) else _TEMPLATE_PATHS.get(owner.kind)
-    if path is None or (isinstance(change.of, PodStory) and not _fits_the_template(change.of, change)):
+def _patch_or_edit(owner: Owner, change: SpecChange, facts: Facts) -> Patch | Edit | None:
+    if isinstance(change.of, PodStory) and not _fits_the_template(change.of, change):
         return None
+    target = Target(owner.kind, owner.namespace, owner.name)
+    path = ("spec",) if isinstance(change.of, Service) else _TEMPLATE_PATHS.get(owner.kind)
+    if path is None:
+        why = (
+            f"a {owner.kind}'s spec is fixed: change its manifest, and create it again"
+            if owner.kind in ("Pod", "Job")
+            else f"make the change wherever the {owner.kind} takes its pod spec from"
+        )
+        return Edit(target, change.spec, change.guessed, change.basis, why)
     body: dict[str, Any] = change.spec
     for field in reversed(path):
         body = {field: body}
@@ -83,7 +92,6 @@ def _patch(owner: Owner, change: SpecChange, facts: Facts) -> Patch | None:
         "; a StatefulSet replaces a failing pod only once you delete it" if owner.kind == "StatefulSet" else ""
     )
     patched = change.of.family.workload if isinstance(change.of, PodStory) else change.of
-    target = Target(owner.kind, owner.namespace, owner.name)
     return Patch(target, "strategic", body, change.guessed, basis, command, _manager_of(patched) if patched else None)
 
 

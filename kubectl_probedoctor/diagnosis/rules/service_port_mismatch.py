@@ -56,6 +56,13 @@ def check_service(story: ServiceStory) -> Answer:
     change = SpecChange(
         service, "targetPort", {"ports": [{"port": port.port, "targetPort": best}]}, evidence.text, len(served) > 1
     )
+    # A patch finds its port by the number alone, so it could hit the same number under another protocol.
+    is_ambiguous = sum(each.port == port.port for each in service.spec.ports) > 1
+    remedy = (
+        Remedy(f"set targetPort of port {port.port}/{port.protocol} to {best}")
+        if is_ambiguous
+        else offer(f"set targetPort to {best}", change)
+    )
     return Supported(
         f"{service.ref} forwards to port {port.target}, which its pods do not {'have' if is_named else 'declare'}",
         confidence,
@@ -66,7 +73,7 @@ def check_service(story: ServiceStory) -> Answer:
             ),
         ),
         (
-            offer(f"set targetPort to {best}", change)
+            remedy
             if best
             else Remedy(
                 f"declare a {port.protocol} port `{port.target}` in the pods, or correct the Service's protocol"

@@ -13,6 +13,8 @@ from kubectl_probedoctor.diagnosis.answers import Remedy, SpecChange
 from kubectl_probedoctor.diagnosis.skew.crowd import Crowd
 from kubectl_probedoctor.diagnosis.undo import undo_rollouts
 from kubectl_probedoctor.model.quantities import format_cpu
+from kubectl_probedoctor.model.resources import limit
+from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.times import format_duration
 
 _SHORTEST_BUDGET = 300
@@ -34,6 +36,7 @@ def overpack_remedies(crowd: Crowd, links: list[str], is_jvm: bool) -> Iterator[
     yield _spreading(crowd, breaking("placement") or breaking("contention"))
     if crowd.are_booting:
         yield Remedy("roll out in waves", breaks=breaking("contention"))
+    if crowd.are_booting and not all(limit(each.spec.resources, "cpu") for each in crowd.containers):
         cap = "cap the boot with a CPU limit" + (", and fix -XX:ActiveProcessorCount" if is_jvm else "")
         yield Remedy(cap, breaks=breaking("contention", "starvation"))
 
@@ -58,21 +61,20 @@ def _startup_probes(crowd: Crowd, breaks: tuple[int, ...]) -> Remedy:
 def _requests(crowd: Crowd, breaks: tuple[int, ...]) -> Remedy:
     if not crowd.lowered_requests:
         return Remedy(f"size the CPU request for {'the boot' if crowd.are_booting else 'the load'}", breaks=breaks)
-    changes = (
-        change_resource(
-            each.container,
-            "cpu",
-            f"the request before {each.revisions}",
-            guessed=False,
-            requests=format_cpu(each.before),
-        )
-        for each in crowd.lowered_requests
-    )
+    changes = (_restored(each.container, each.before, each.revisions) for each in crowd.lowered_requests)
     return offer(
         f"size the CPU request for the boot: it was {format_cpu(crowd.lowered_requests[0].before)}",
         *changes,
         breaks=breaks,
     )
+
+
+def _restored(container: ContainerStory, cores: float, revisions: str) -> SpecChange:
+    amounts, basis = {"requests": format_cpu(cores)}, f"the request before {revisions}"
+    if 0 < limit(container.spec.resources, "cpu") < cores:
+        amounts["limits"] = amounts["requests"]
+        basis += "; the limit may not be below it"
+    return change_resource(container, "cpu", basis, guessed=False, **amounts)
 
 
 def _spreading(crowd: Crowd, breaks: tuple[int, ...]) -> Remedy:

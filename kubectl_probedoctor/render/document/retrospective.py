@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from kubectl_probedoctor.model.prose import count, listed
+from kubectl_probedoctor.model.prose import listed
 from kubectl_probedoctor.model.report import Finding, Fix, Link, Report, Subject
 from kubectl_probedoctor.model.times import format_time
 from kubectl_probedoctor.render import node_table, phrases
@@ -146,11 +146,12 @@ def _fixes(fixes: Sequence[Fix], show_fixes: bool, level: int) -> Iterator[Block
         if fix.commands:
             yield Paragraph(f"{phrases.WHEN[fix.kind].capitalize()}: {fix.summary}")
             yield Code("sh", "\n".join(fix.commands))
-        for title, patches in phrases.alike_patches(fix) if show_fixes else ():
+        for title, change, commands in phrases.alike_changes(fix) if show_fixes else ():
             yield Heading(level, title)
-            yield Facts(phrases.about_patch(patches[0]))
-            yield Code("yaml", as_yaml(patches[0].body))
-            yield Code("sh", "\n".join(patch.command for patch in patches))
+            yield Facts(phrases.about_change(change))
+            yield Code("yaml", as_yaml(change.body))
+            if commands:
+                yield Code("sh", "\n".join(commands))
     if not show_fixes and (hint := phrases.patches_hint(fixes)):
         yield Paragraph(hint)
 
@@ -167,8 +168,6 @@ def _appendices(excerpt: Excerpt) -> Iterator[Block]:
             for risk in report.risks
         ]
         yield Grid(("where", "severity", "check", "risk", "fix"), rows)
-    if excerpt.risks_left_out:
-        yield Paragraph(f"Left out: {count(excerpt.risks_left_out, 'more risk')}.")
     if report.gaps:
         yield Heading(2, "Could not read")
         yield Bullets(phrases.unread(report.gaps))

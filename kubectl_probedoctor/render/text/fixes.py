@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kubectl_probedoctor.model.prose import count
-from kubectl_probedoctor.model.report import Fix, Patch
+from kubectl_probedoctor.model.report import Edit, Fix, Patch
 from kubectl_probedoctor.render import phrases
 from kubectl_probedoctor.render.sheet import Sheet, columns_of, wrapped
 from kubectl_probedoctor.render.text.tree import Branches
@@ -26,9 +26,9 @@ def write_fixes(sheet: Sheet, branches: Branches, show_fixes: bool) -> None:
     _write_list(sheet, rows, show_fixes)
     if show_fixes:
         for fix, _ in rows:
-            for title, patches in phrases.alike_patches(fix):
-                _write_patches(sheet, title, patches)
-    elif hint := phrases.patches_hint(fix for fix, _ in rows):
+            for title, change, commands in phrases.alike_changes(fix):
+                _write_change(sheet, title, change, commands)
+    elif hint := phrases.patches_hint([fix for fix, _ in rows]):
         sheet.paragraph(hint, "  ", style="dim")
 
 
@@ -66,13 +66,12 @@ def _write_commands(sheet: Sheet, commands: Sequence[str], indent: int, show_all
         sheet.paragraph(f"and {count(hidden, 'more command')}, with `--fixes`", " " * indent, style="dim")
 
 
-def _write_patches(sheet: Sheet, title: str, patches: Sequence[Patch]) -> None:
+def _write_change(sheet: Sheet, title: str, change: Patch | Edit, commands: Sequence[str]) -> None:
     from kubectl_probedoctor.render.data import as_yaml
 
     sheet.heading(title)
-    sheet.labelled(phrases.about_patch(patches[0]))
+    sheet.labelled(phrases.about_change(change))
     sheet.gap()
-    sheet.lines(as_yaml(patches[0].body).split("\n"), 4)
+    sheet.lines(as_yaml(change.body).split("\n"), 4)
     sheet.gap()
-    for patch in patches:
-        sheet.command(patch.command, 2)
+    _write_commands(sheet, commands, 2, show_all=True)

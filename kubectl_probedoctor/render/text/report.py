@@ -25,7 +25,6 @@ def write_report(sheet: Sheet, excerpt: Excerpt, show_fixes: bool) -> None:
         _write_left_out(sheet, excerpt)
         for table in report.tables:
             tables.write_table(sheet, table, whole=False)
-        _write_risks(sheet, excerpt)
     _write_gaps(sheet, report)
 
 
@@ -109,19 +108,10 @@ def _write_lint(sheet: Sheet, report: Report) -> None:
             # One line however long, for editors and CI annotations that match `file:line:`.
             place = sheet.paint(phrases.place_of(risk) + ":", "bold")
             sheet.line(f"{place} {_kind(sheet, risk)} {risk.summary}{sheet.paint(_whose(risk), 'dim')}")
-        _write_remedy(sheet, fix, 2)
+        if fix:
+            sheet.paragraph(fix, "  " + sheet.paint("fix: ", "dim"))
     sheet.gap()
     lead.write_summary(sheet, report)
-
-
-def _write_risks(sheet: Sheet, excerpt: Excerpt) -> None:
-    if excerpt.report.risks:
-        sheet.heading("risks")
-    for risk in excerpt.report.risks:
-        sheet.paragraph(f"{risk.id}: {phrases.clipped(risk.summary)}", "  ", "    ")
-        _write_remedy(sheet, risk.fix, 4)
-    if excerpt.risks_left_out:
-        sheet.paragraph(f"{count(excerpt.risks_left_out, 'more risk')} in `-o json`", "  ", style="dim")
 
 
 def _kind(sheet: Sheet, risk: Risk) -> str:
@@ -131,11 +121,6 @@ def _kind(sheet: Sheet, risk: Risk) -> str:
 def _whose(risk: Risk) -> str:
     """A line of standard input, as from `helm template`, leads to no file."""
     return f" [{phrases.name_of(risk.subject)}]" if risk.file else ""
-
-
-def _write_remedy(sheet: Sheet, fix: str | None, indent: int) -> None:
-    if fix:
-        sheet.paragraph(fix, " " * indent + sheet.paint("fix: ", "dim"))
 
 
 def _write_gaps(sheet: Sheet, report: Report) -> None:
