@@ -10,7 +10,8 @@ MASK = "[redacted]"
 _STAND_IN = "_"
 
 _NAME = (
-    r"(?:pass(?:word|wd|phrase)|[_.-]pass|requirepass|pwd|secret|token|credentials?|authorization|cookie"
+    r"(?:pass(?:word|wd|phrase)|(?<![a-z/])pass|(?:require|db|admin|root|user|store|key)pass|pwd"
+    r"|(?:basic[_.-]?|master)auth|(?<=--)key|secret|token|credentials?|authorization|cookie"
     r"|(?:api|access|secret|private|account|signing|encryption|license|master|subscription)[_.-]?key|key-data"
     r"|secret_key_base|(?<=[?&])(?:sig|key)|signature|_auth|(?<![\w/-])auth(?!:))"
 )
@@ -64,7 +65,9 @@ _SHAPES = tuple(
         # The clients that exec probes run take a password after a single letter.
         rf"\b(?:mysql|mariadb)(?:-?admin|dump)? (?:[^\n|;&]{{0,200}}? )?-p{_ARGUMENT}",
         rf"\b(?:redis|valkey)-cli (?:[^\n|;&]{{0,200}}? )?-a {_ARGUMENT}",
-        rf"\b(?:mongo|mongosh|sshpass) (?:[^\n|;&]{{0,200}}? )?-p {_ARGUMENT}",
+        rf"\b(?:mongo|mongosh|sshpass|cqlsh) (?:[^\n|;&]{{0,200}}? )?-p {_ARGUMENT}",
+        rf"\bsqlcmd (?:[^\n|;&]{{0,200}}? )?-P ?{_ARGUMENT}",
+        r"(?:\bjdbc:oracle:\w{1,8}:|\bsqlplus (?:-\w )?)\w{1,64}/(?P<secret>[^\s@$][^\s@]{0,127})@",
         rf"""\bcurl (?:[^\n|;&]{{0,200}}? )?(?:-u|--user)[ =]["']?[^\s:]{{1,64}}:{_ARGUMENT}""",
     )
 )
