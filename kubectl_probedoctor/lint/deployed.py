@@ -8,6 +8,8 @@ from kubectl_probedoctor.lint.templates import Template
 from kubectl_probedoctor.model.boots import observed_boot
 from kubectl_probedoctor.model.facts import Facts, group_by
 from kubectl_probedoctor.model.family import Owner, top_owner, workload_of
+from kubectl_probedoctor.model.needs import Listing
+from kubectl_probedoctor.model.objects.kinds import WORKLOAD_KINDS
 from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.model.objects.workload import Workload
 
@@ -27,6 +29,13 @@ class Deployed:
 
     def workload(self, template: Template) -> Workload | None:
         return workload_of(self.owner_of(template), self.facts)
+
+    def hides_workload_of(self, template: Template) -> bool:
+        """Its pods run, but the spec to compare with was not read."""
+        owner = self.owner_of(template)
+        kind = WORKLOAD_KINDS.get(owner.kind)
+        is_unread = kind is not None and not self.facts.knows(Listing(kind, owner.namespace))
+        return is_unread and owner in self.pods_by_owner and self.workload(template) is None
 
     def boot(self, template: Template) -> float | None:
         """The seconds that its pods took to become Ready: the median, which one unlucky pod does not move."""

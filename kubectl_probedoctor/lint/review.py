@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from kubectl_probedoctor.lint.batch import Batch, Hit
 from kubectl_probedoctor.lint.catalogue import CHECKS
 from kubectl_probedoctor.lint.deployed import Deployed
+from kubectl_probedoctor.lint.legibility import require_legible
 from kubectl_probedoctor.lint.selection import Selectable
 from kubectl_probedoctor.lint.templates import Template, templates_of
 from kubectl_probedoctor.lint.timeline import timeline_table
@@ -50,10 +51,14 @@ def needs(review: Review) -> list[Listing]:
 def report_on(review: Review, facts: Facts) -> Report:
     """With nothing to compare with, `facts` has no readings."""
     batch = _batch(review, facts)
-    is_blind = any(_is_blinding(listing, facts, review) for listing in needs(review))
+    is_blind = any(_is_blinding(listing, facts, review) for listing in needs(review)) or (
+        review.manifests is not None and any(map(batch.deployed.hides_workload_of, batch.templates))
+    )
     # A file of ConfigMaps has nothing to check, but an empty namespace or selection is more likely a slip.
     if not (batch.templates or batch.service_manifests or is_blind) and (review.manifests is None or review.labels):
         raise NotFound(f"there is no workload, pod or Service to check in {_place(review)}")
+    for template in batch.templates if review.manifests is not None else ():
+        require_legible(template)
     risks = sorted(_risks(batch, review.ignored), key=lambda risk: risk.severity != "error")
     is_failing = any(review.is_strict or risk.severity == "error" for risk in risks)
     verdict: Verdict = "failing" if is_failing else "unknown" if is_blind else "healthy"

@@ -34,7 +34,7 @@ def kill_window(probe: Probe, spec: PodSpec, *, timing_out: bool = False) -> Kil
 
 def describe_timing(probe: Probe) -> str:
     """`40s + 3 × 5s`."""
-    attempts = f"{probe.failure_threshold} × {probe.period_seconds}s"
+    attempts = f"{probe.failure_threshold or 3} × {probe.period_seconds or 10}s"
     return f"{probe.initial_delay_seconds}s + {attempts}" if probe.initial_delay_seconds else attempts
 
 

@@ -1,12 +1,13 @@
 """Requests, limits and the QoS class that follows from them. Amounts are cores or bytes, and 0 means unset."""
 
 import re
+from collections.abc import Sequence
 
 from kubectl_probedoctor.model.objects.cluster import Node
 from kubectl_probedoctor.model.objects.pod import Container, Pod, PodSpec, Resources
 from kubectl_probedoctor.model.quantities import parse_quantity
 
-HEAP_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "JAVA_OPTS", "_JAVA_OPTIONS", "NODE_OPTIONS")
+HEAP_VARIABLE = re.compile(r"(?:JAVA|JVM|HEAP|CATALINA|NODE)\w{0,20}_(?:OPTS|OPTIONS|ARGS|FLAGS)")
 HEAP_FLAG = re.compile(
     r"(?:-Xmx|-XX:MaxHeapSize=)(\d{1,15})([kmgt]?)\b|--max[-_]old[-_]space[-_]size=(\d{1,9})\b", re.I
 )
@@ -59,11 +60,11 @@ def cpu_shares(cores: float) -> int:
     return min(max(round(cores * 1000) * 1024 // 1000, 2), 262144)
 
 
-def heap_flag(container: Container) -> tuple[str, float] | None:
+def heap_flag(container: Container, more_flags: Sequence[str] = ()) -> tuple[str, float] | None:
     """The last flag that caps a JVM's or Node's heap, and its size in bytes."""
-    options = [variable.value for variable in container.env if variable.name in HEAP_VARIABLES]
+    options = [variable.value for variable in container.env if HEAP_VARIABLE.search(variable.name)]
     flags = [word for word in container.command + container.args if word.startswith("-")]
-    found = list(HEAP_FLAG.finditer(" ".join(options + flags)))
+    found = list(HEAP_FLAG.finditer(" ".join((*options, *flags, *more_flags))))
     if not found:
         return None
     size, unit, node_mebibytes = found[-1].groups()

@@ -120,3 +120,85 @@ def test_it_turns_to_a_cluster_only_when_asked(tmp_path, monkeypatch):
     assert lint(workload(), flags=["-n", "shop"]).code == 0
     for asking in (["--compare"], ["--context", "prod"], ["--kubeconfig", tmp_path / "config"]):
         assert str(tmp_path / "config") in lint(workload(), flags=asking).refusal
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "line", "cause"),
+    [
+        (
+            workload(container(resources={"limits": {"memory": "1GB"}})),
+            "memory: 1GB",
+            "`memory: 1GB`, which is no quantity",
+        ),
+        (
+            workload() | {"spec": {"template": {"containers": [container()]}}},
+            "template:",
+            "no `spec.template.spec.containers`",
+        ),
+    ],
+    ids=["quantity", "indentation"],
+)
+def test_what_the_checks_would_misread_is_refused(spoilt, line, cause):
+    number = [each.strip() for each in as_yaml(spoilt).splitlines()].index(line) + 1
+    outcome = lint(spoilt)
+    assert outcome.code == 2
+    assert outcome.err.startswith(f"error: <stdin>:{number}: deployment/web has {cause}")
+
+
+def test_an_empty_path_is_not_the_working_folder():
+    assert plugin("lint", "-f", "").code == 2
+
+
+@pytest.mark.parametrize(
+    ("kustomization", "code"),
+    [
+        ("resources:\n- web.yaml\n", 0),
+        ("patches:\n- patch: '[]'\nconfigMapGenerator:\n- path: x\n", 0),
+        ("patches:\n- path: small.yaml\n", 2),
+        ("patches:\n  - target: {kind: Deployment}\n    path: small.yaml\n", 2),
+        ("patchesStrategicMerge:\n- small.yaml\n", 2),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_kustomize_patches_are_not_taken_for_workloads(tmp_path, kustomization, code, line_end):
+    (tmp_path / "web.yaml").write_text(as_yaml(workload()))
+    (tmp_path / "kustomization.yaml").write_text(kustomization, newline=line_end)
+    outcome = plugin("lint", "-f", tmp_path)
+    assert (outcome.code, "kustomize build" in outcome.err) == (code, code == 2)
+
+
+def test_an_argo_rollout_is_a_workload():
+    def rollout(*containers):
+        return workload(*containers, kind="Rollout") | {"apiVersion": "argoproj.io/v1alpha1"}
+
+    assert found(rollout(), service()) == []
+    assert found(rollout(BROKEN), service()) == [("success-threshold-invalid", "error")]
+    assert found(workload(), rollout() | {"spec": {"workloadRef": {"name": "web"}}}) == []
+
+
+@pytest.mark.parametrize(
+    ("launch", "is_found"),
+    [
+        ({"command": ["sh", "-c", "exec java -Xmx2g -jar /app.jar"]}, True),
+        ({"args": ["set -e\njava \\\n  -Xmx2g -jar /app.jar"]}, True),
+        ({"args": ["# java -Xmx2g\njava -jar /app.jar"]}, False),
+        *(
+            ({"env": [{"name": name, "value": "-Xmx2G"}]}, True)
+            for name in ("ES_JAVA_OPTS", "KAFKA_HEAP_OPTS", "JVM_ARGS")
+        ),
+        ({"env": [{"name": "HELP_TEXT", "value": "-Xmx2G"}]}, False),
+    ],
+)
+def test_a_heap_flag_is_found_where_people_put_it(launch, is_found):
+    assert found(workload(container(**launch))) == [("heap-above-limit", "error")] * is_found
+
+
+def test_a_readiness_probe_is_never_advised_on_a_name_that_is_not_declared():
+    unprobed = workload(container(readinessProbe=None))
+    risks = lint(unprobed, service(ports=[{"port": 80, "targetPort": "web"}])).json["risks"]
+    assert [risk["fix"] for risk in risks if risk["id"] == "readiness-missing"] == ["add a readinessProbe"]
+
+
+def test_zeros_in_a_probe_mean_the_defaults():
+    zeros = container(startupProbe=None, livenessProbe=http(periodSeconds=0, failureThreshold=0))
+    assert "20–30s (3 × 10s)" in lint(workload(zeros)).json["risks"][0]["summary"]

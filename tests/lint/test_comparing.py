@@ -108,3 +108,10 @@ def test_labels_narrow_what_is_checked():
 @pytest.mark.parametrize("narrowing", [("-n", "bakend"), ("-l", "app=none")])
 def test_an_empty_selection_is_no_clean_bill(narrowing):
     assert narrowing[1] in plugin("lint", *BEFORE, *narrowing).refusal
+
+
+def test_pods_without_their_deployments_are_no_comparison(tmp_path):
+    (tmp_path / "pods.yaml").write_text(as_yaml(*recorded("recorded/overpack-before", "Pod")))
+    flags = ("--from", tmp_path / "pods.yaml")
+    assert lint(*the_change(), flags=flags).code == 3
+    assert lint(workload(name="new"), flags=flags).code == 0

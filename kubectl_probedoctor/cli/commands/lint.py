@@ -53,6 +53,8 @@ def lint(
     paths = [*files, *(words or ())] if files else []
     if words and not files:
         raise BadUsage(f"name a file with -f: `lint -f {words[0]}`")
+    if "" in paths:
+        raise BadUsage("-f needs a path, and was given an empty one")
     if compare and not files:
         raise BadUsage("--compare needs the manifests to compare: add -f PATH")
     if [*paths, from_path].count("-") > 1:

@@ -13,6 +13,7 @@ buffers need room too).
 Keep the heap to about three quarters of the limit. A JVM does so by itself with `-XX:MaxRAMPercentage=75`.
 """
 
+import re
 from collections.abc import Iterator
 
 from kubectl_probedoctor.lint.batch import Batch, Hit
@@ -22,12 +23,13 @@ from kubectl_probedoctor.model.quantities import format_memory
 from kubectl_probedoctor.model.resources import heap_flag, limit
 
 _HEAP_SHARE = 0.75
+_LAUNCH = re.compile(r"^[^#\n]*?\b(?:java|node) (.*)", re.M)
 
 
 def check(batch: Batch) -> Iterator[Hit]:
     for template in batch.templates:
         for container, path in template.containers:
-            flag, heap = heap_flag(container) or ("", 0.0)
+            flag, heap = heap_flag(container, _launches(container)) or ("", 0.0)
             allowed = limit(container.resources, "memory")
             if not allowed or heap < allowed:
                 continue
@@ -40,6 +42,12 @@ def check(batch: Batch) -> Iterator[Hit]:
                 f"or raise the limit to {format_memory(heap / _HEAP_SHARE)}",
                 container,
             )
+
+
+def _launches(container: Container) -> list[str]:
+    """What follows `java` or `node` in a script, as in `sh -c`."""
+    scripts = (word.replace("\\\n", " ") for word in container.command + container.args)
+    return [flags for script in scripts for flags in _LAUNCH.findall(script)]
 
 
 def _where(flag: str, container: Container) -> FieldPath:

@@ -33,11 +33,13 @@ def check(batch: Batch) -> Iterator[Hit]:
                 continue
             unreported.remove(id(template))
             container, path = candidates[0]
+            # A probe on a port name that the container lacks could never run.
+            usable = (port.target for port in ports if container.port_number(port.target))
             yield Hit(
                 "warning",
                 template.manifest,
                 path,
                 f"{service.ref} sends it traffic, and it has no readinessProbe",
-                f"add a readinessProbe on port {ports[0].target}",
+                next((f"add a readinessProbe on port {target}" for target in usable), "add a readinessProbe"),
                 container,
             )

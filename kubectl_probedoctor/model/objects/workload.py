@@ -116,6 +116,14 @@ class CronJob(Workload, frozen=True):
     api_version = "batch/v1"
 
 
+class Rollout(Workload, frozen=True):
+    """Argo's. It is read from manifests, and never asked of a cluster."""
+
+    kind = "Rollout"
+    plural = "rollouts"
+    api_version = "argoproj.io/v1alpha1"
+
+
 class ControllerRevision(KubeObject, frozen=True):
     """An earlier pod template of a StatefulSet or DaemonSet."""
 

@@ -11,6 +11,7 @@ import msgspec
 from kubectl_probedoctor.model.manifest import FieldPath, Manifest
 from kubectl_probedoctor.model.objects.base import KubeObject
 from kubectl_probedoctor.model.objects.kinds import kind_named
+from kubectl_probedoctor.model.objects.workload import Rollout
 from kubectl_probedoctor.sources.decoding import convert
 from kubectl_probedoctor.sources.files import limits, streams
 from kubectl_probedoctor.sources.files.faults import Fault, reading
@@ -68,6 +69,9 @@ def _in_file(name: str, stream: streams.Stream, *, was_named: bool) -> list[Mani
     text = "".join(Logs().sift(streams.text_chunks(stream)))
     if was_named and not text.strip():
         raise Fault("it is empty")
+    if PurePath(name).stem == "kustomization" and any(map(_names_patch_files, _documents(text))):
+        advice = "pipe `kustomize build FOLDER` into `kubectl probedoctor lint -f -`"
+        raise Fault(f"it names patches, which are no whole manifests; {advice}")
     if not was_named and not any(key.search(text) for key in _OBJECT_KEYS):
         return []
     try:
@@ -77,6 +81,14 @@ def _in_file(name: str, stream: streams.Stream, *, was_named: bool) -> list[Mani
             advice = "pipe `helm template CHART` into `kubectl probedoctor lint -f -`"
             raise Fault(f"it is a Helm template; {advice}", text.count("\n", 0, action.start()) + 1) from fault
         raise
+
+
+def _names_patch_files(kustomization: Any) -> bool:
+    if not isinstance(kustomization, Block):
+        return False
+    patches = kustomization.get("patches")
+    has_paths = isinstance(patches, list) and any(isinstance(each, Block) and "path" in each for each in patches)
+    return has_paths or bool(kustomization.get("patchesStrategicMerge"))
 
 
 def _documents(text: str) -> Iterator[Any]:
@@ -112,9 +124,17 @@ def _objects(name: str, body: Any, header: Header) -> Iterator[Manifest | None]:
             yield from _objects(name, item, own if own.kind else header.of_items)
     elif header.kind and (header.api_version or "metadata" in body):
         _check_spelling(header, body)
-        yield _manifest(name, body, header.model) if header.model else None
+        model = Rollout if _is_argo_rollout(header, body) else header.model
+        yield _manifest(name, body, model) if model else None
     elif "apiVersion" in body and "metadata" in body:
         raise Fault("this object has no `kind`", body.line)
+
+
+def _is_argo_rollout(header: Header, body: Block) -> bool:
+    """Not one that borrows the template of a Deployment, which is checked in its place."""
+    spec = body.get("spec")
+    is_own = isinstance(spec, Block) and "workloadRef" not in spec
+    return is_own and header == Header(Rollout.kind, Rollout.api_version)
 
 
 def _check_spelling(header: Header, body: Block) -> None:

@@ -11,7 +11,7 @@ import msgspec
 from kubectl_probedoctor.model.objects.base import Annotations
 from kubectl_probedoctor.model.probes import MESH_PROBES_VARIABLE
 from kubectl_probedoctor.model.redaction import MASK, redact, redact_header, redact_words
-from kubectl_probedoctor.model.resources import HEAP_FLAG, HEAP_VARIABLES
+from kubectl_probedoctor.model.resources import HEAP_FLAG, HEAP_VARIABLE
 
 _FREE_TEXT = frozenset(("message", "note", "path", "repository"))
 _FREE_MAPS = frozenset(("annotations", "options", "volumeAttributes"))
@@ -61,7 +61,7 @@ class Masker:
                 return msgspec.json.encode(self.masked(msgspec.json.decode(value, type=dict))).decode()
             except (msgspec.DecodeError, RecursionError):
                 return self._digest(value)
-        if name in HEAP_VARIABLES:
+        if HEAP_VARIABLE.search(name):
             return " ".join((*(flag[0] for flag in HEAP_FLAG.finditer(value)), self._digest(HEAP_FLAG.sub("", value))))
         return self._digest(value)
 
