@@ -46,7 +46,7 @@ BAD = {
     "zip": (b"PK\x03\x04...", "it is a zip archive; unpack it"),
     "mistyped": (pod("web", spec={"containers": {}}), "Pod web: `spec.containers` must be a list, not a mapping"),
     "deep json": ('{"a":' * 100_000, "nested deeper"),
-    "deep item": ('{"items":[' + '{"a":' * 50_000 + "1" + "}" * 50_000 + "]}", "nested deeper"),
+    "deep item": ('{"items":[' + '{"a":' * 1_000_000 + "1" + "}" * 1_000_000 + "]}", "nested deeper"),
     "deep yaml": ("a: " + "[" * 300 + "]" * 300, "nested deeper than the limit of 200"),
     "aliases": (ALIAS_BOMB, "aliases expand past the limit"),
     "alias cycle": ("a: &a [*a]", "no complete anchor"),
