@@ -8,7 +8,7 @@ from typer.core import TyperOption
 from kubectl_probedoctor.cli import values
 from kubectl_probedoctor.cli.command import PROGRAM, Action, Command
 from kubectl_probedoctor.cli.commands import diagnosing, lint, offline, snapshot
-from kubectl_probedoctor.cli.habits import Line, read_line
+from kubectl_probedoctor.cli.habits import CommandLine, read_line
 from kubectl_probedoctor.cli.reporting import FINE
 from kubectl_probedoctor.cli.terminal import Terminal
 from kubectl_probedoctor.model.errors import BadUsage
@@ -74,7 +74,7 @@ def command_named(typed: str) -> Command:
     return _built(name)
 
 
-def read(words: Sequence[str]) -> Line:
+def read(words: Sequence[str]) -> CommandLine:
     """A flag may come before its command, so it is looked for in all of them. They are built only as needed."""
     names = sorted(ACTIONS, key=lambda name: name not in words)
 
@@ -87,7 +87,7 @@ def read(words: Sequence[str]) -> Line:
 def dispatch(words: Sequence[str], terminal: Terminal) -> int:
     line = read(["version"] if list(words) == ["--version"] else words)
     if line.names[:1] == ["help"]:
-        line = Line(line.names[1:], wants_help=True)
+        line = CommandLine(line.names[1:], wants_help=True)
     if line.wants_help:
         rows = "\n".join(f"  {name:<11}{summary_of(name)}" for name in ACTIONS)
         page = command_named(line.names[0]).help_text(terminal.width) if line.names else _HELP.format(commands=rows)

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from kubectl_probedoctor.cli import app, values
 from kubectl_probedoctor.cli.command import Command
-from kubectl_probedoctor.cli.habits import Line
+from kubectl_probedoctor.cli.habits import CommandLine
 from kubectl_probedoctor.cli.main import COMPLETE
 from kubectl_probedoctor.cli.main import main as run_plugin
 from kubectl_probedoctor.cli.terminal import Terminal
@@ -55,7 +55,7 @@ def _candidates(finished: list[str], typed: str, terminal: Terminal) -> list[str
     return None if found is None else [each for each in dict.fromkeys(found) if each.startswith(typed)]
 
 
-def _flag_values(line: Line, command: Command, typed: str, terminal: Terminal) -> Iterable[str] | None:
+def _flag_values(line: CommandLine, command: Command, typed: str, terminal: Terminal) -> Iterable[str] | None:
     if any(line.unfinished in option.opts and option.metavar in _PATH_VALUES for option in command.options):
         return None
     match line.unfinished:
@@ -79,7 +79,7 @@ def _flag_values(line: Line, command: Command, typed: str, terminal: Terminal) -
     return ()
 
 
-def _names(line: Line, command: Command, typed: str, terminal: Terminal) -> Iterable[str] | None:
+def _names(line: CommandLine, command: Command, typed: str, terminal: Terminal) -> Iterable[str] | None:
     earlier = line.names[1:]
     if command.name in ("snapshot", "lint"):
         return None
@@ -90,7 +90,7 @@ def _names(line: Line, command: Command, typed: str, terminal: Terminal) -> Iter
     return object_names(terminal, _given(line, command), command.name or "", earlier, typed)
 
 
-def _given(line: Line, command: Command) -> dict[str, Any]:
+def _given(line: CommandLine, command: Command) -> dict[str, Any]:
     return command.parse(line.flag_arguments)
 
 

@@ -13,7 +13,7 @@ _TRUTHS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": 
 
 
 @dataclass
-class Line:
+class CommandLine:
     names: list[str] = field(default_factory=list)
     """The words that are no flag and no flag's value."""
     flags: list[tuple[str, str | None]] = field(default_factory=list)
@@ -28,8 +28,8 @@ class Line:
         return [name if value is None else f"{name}={value}" for name, value in self.flags]
 
 
-def read_line(words: Sequence[str], option_named: Callable[[str], TyperOption | None]) -> Line:
-    line = Line()
+def read_line(words: Sequence[str], option_named: Callable[[str], TyperOption | None]) -> CommandLine:
+    line = CommandLine()
     rest = list(words)
     while rest:
         word = rest.pop(0)
@@ -77,7 +77,7 @@ def _is_on(name: str, value: str | None) -> bool:
     return _TRUTHS[value.lower()]
 
 
-def _switch(line: Line, name: str, on: bool) -> None:
+def _switch(line: CommandLine, name: str, on: bool) -> None:
     line.flags = [each for each in line.flags if each[0] != name]
     if on:
         line.flags.append((name, None))

@@ -13,20 +13,19 @@ from kubectl_probedoctor.cli.terminal import Terminal
 from kubectl_probedoctor.model.needs import Listing
 from kubectl_probedoctor.model.objects.base import KubeObject
 from kubectl_probedoctor.model.objects.cluster import Namespace, Node
-from kubectl_probedoctor.model.objects.kinds import kind_named
+from kubectl_probedoctor.model.objects.kinds import LONG_RUNNING_KINDS, kind_named
 from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.model.objects.service import Service
-from kubectl_probedoctor.model.objects.workload import DaemonSet, Deployment, StatefulSet, Workload
+from kubectl_probedoctor.model.objects.workload import Workload
 from kubectl_probedoctor.sources.source import gather
 
 Kinds = Sequence[type[KubeObject]]
 _TIMEOUT = "2s"
-_ROLLING: Kinds = (Deployment, StatefulSet, DaemonSet)
 _KINDS_BY_COMMAND: dict[str, Kinds] = {
-    "pod": (Pod, *_ROLLING),
+    "pod": (Pod, *LONG_RUNNING_KINDS),
     "node": (Node,),
     "service": (Service,),
-    "rollout": _ROLLING,
+    "rollout": LONG_RUNNING_KINDS,
 }
 # A file can hold any text as a name, and a candidate ends up in the user's shell.
 _SAFE = re.compile(r"[\w./-]+", re.A)
@@ -50,7 +49,7 @@ def object_names(
 
 def namespaces(terminal: Terminal, given: Mapping[str, Any]) -> list[str]:
     # A file seldom holds the Namespace objects themselves.
-    kinds: Kinds = (Namespace, Pod, Service, *_ROLLING) if "from_path" in given else (Namespace,)
+    kinds: Kinds = (Namespace, Pod, Service, *LONG_RUNNING_KINDS) if "from_path" in given else (Namespace,)
     return _safe(each.namespace or each.name for each in _read(terminal, {**given, "all_namespaces": True}, kinds))
 
 

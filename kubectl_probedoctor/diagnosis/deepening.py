@@ -11,13 +11,12 @@ from kubectl_probedoctor.diagnosis.skew.suspects import compare
 from kubectl_probedoctor.model.dependencies import Dependency
 from kubectl_probedoctor.model.needs import Listing
 from kubectl_probedoctor.model.objects.service import Service
-from kubectl_probedoctor.model.report import Confidence, Evidence, Link
+from kubectl_probedoctor.model.report import SUREST_FIRST, Evidence, Link
 from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.service import ServiceStory
 from kubectl_probedoctor.model.story.stories import Stories
 from kubectl_probedoctor.model.story.trouble import Trouble
 
-_WEAKEST_FIRST: tuple[Confidence, ...] = ("possible", "likely", "confirmed")
 # A Service with no pods on purpose, or for no known reason, explains less than "the dependency is unreachable".
 _NO_DEEPER = ("scaled-to-zero", "undetermined")
 
@@ -141,7 +140,7 @@ def _rooted_in(root: Diagnosis, diagnosis: Diagnosis, bridge: Link, lead: str = 
     answer = replace(
         deep,
         headline=lead + deep.headline,
-        confidence=min(deep.confidence, near.confidence, key=_WEAKEST_FIRST.index),
+        confidence=max(deep.confidence, near.confidence, key=SUREST_FIRST.index),
         links=(*deep.links, bridge),
         check=deep.check or near.check,
     )

@@ -1,6 +1,6 @@
 """Diagnoses one pod, or one object. Every command is built on these functions."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,6 +9,7 @@ from kubectl_probedoctor.model.family import Family
 from kubectl_probedoctor.model.objects.base import KubeObject
 from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.model.story.container import ContainerStory
+from kubectl_probedoctor.model.story.node import NodeStory
 from kubectl_probedoctor.model.story.pod import PodStory
 from kubectl_probedoctor.model.story.stories import Stories
 
@@ -70,6 +71,15 @@ def diagnose_workload(family: Family, found_in_pods: Iterable[Diagnosis]) -> lis
     if ruling.cause == "undetermined" and any(each.active for each in found_in_pods):
         return []
     return [Diagnosis(ruling, not family.is_superseded, family.workload)]
+
+
+def diagnose_node(host: NodeStory, is_recent: Callable[[datetime], bool]) -> list[Diagnosis]:
+    ruling = None if host.is_joining or host.is_retired else arbitrate("node", host)
+    if ruling is None or host.node is None:
+        return []
+    is_over = ruling.answer.one_off
+    is_stale = is_over and not any(is_recent(each.last_seen) for each in host.events("Rebooted", "SystemOOM"))
+    return [] if is_stale else [Diagnosis(ruling, not is_over, host.node)]
 
 
 def _is_active(ruling: Ruling, container: ContainerStory) -> bool:

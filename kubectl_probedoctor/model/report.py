@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 Confidence = Literal["confirmed", "likely", "possible"]
+SUREST_FIRST: tuple[Confidence, ...] = ("confirmed", "likely", "possible")
 Verdict = Literal["healthy", "recovered", "failing", "starting", "unknown"]
 
 

@@ -12,11 +12,10 @@ from kubectl_probedoctor.diagnosis.findings.impact import emptied_services, impa
 from kubectl_probedoctor.model.facts import Facts, group_by
 from kubectl_probedoctor.model.objects.workload import Workload
 from kubectl_probedoctor.model.prose import count, listed
-from kubectl_probedoctor.model.report import Evidence, Finding, Link, RuledOut
+from kubectl_probedoctor.model.report import SUREST_FIRST, Evidence, Finding, Link, RuledOut
 from kubectl_probedoctor.model.times import format_duration
 
 NODE_CAUSES = frozenset({"node-cpu-overpacked", "node-local-fault", "node-down", "evicted-node-pressure", "oom-node"})
-_CONFIDENCE_ORDER = ("confirmed", "likely", "possible")
 _MOST_RULED_OUT = 4
 _COMMANDS = {
     "Service": "service",
@@ -40,7 +39,7 @@ def assemble(
 
 def _fitness_to_lead(diagnosis: Diagnosis) -> tuple[int, int]:
     answer = diagnosis.ruling.answer
-    return -len(answer.links), _CONFIDENCE_ORDER.index(answer.confidence)
+    return -len(answer.links), SUREST_FIRST.index(answer.confidence)
 
 
 def _gravity(group: Sequence[Diagnosis]) -> tuple[object, ...]:
@@ -55,7 +54,7 @@ def _gravity(group: Sequence[Diagnosis]) -> tuple[object, ...]:
         not is_outage,
         is_superseded,
         -len(group),
-        _CONFIDENCE_ORDER.index(lead.ruling.answer.confidence),
+        SUREST_FIRST.index(lead.ruling.answer.confidence),
         lead.cause,
     )
 

@@ -71,7 +71,7 @@ def emptied_services(story: PodStory) -> list[tuple[Service, Backends]]:
 def _on_one_workload(lead: Diagnosis, stories: Sequence[PodStory], family: Family) -> str:
     if len(stories) == 1 and (family.owner.kind == "Pod" or family.is_batch or len(family.pods) <= 1):
         return symptom_of(lead)
-    live = sum(not pod.is_finished and not pod.is_deleted for pod in family.pods)
+    live = sum(pod.is_live for pod in family.pods)
     ready = f"{len(family.ready_pods)} of {live}" if live else "none"
     return f"{family.owner.ref} has {count(len(stories), 'failing pod')}, and {ready} Ready"
 

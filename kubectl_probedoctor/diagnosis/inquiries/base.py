@@ -82,6 +82,16 @@ class Inquiry(ABC):
         unread = None if self.facts.knows(listing) else self.facts.unread(listing)
         return f"could not read {listing.kind.plural}: {unread.why}" if unread else ""
 
+    def is_not_in_the_file(self, listing: Listing) -> bool:
+        unread = self.facts.unread(listing)
+        return unread is not None and unread.why == "not in the file"
+
+    @property
+    def why_pods_are_unread(self) -> str:
+        """Of the first listing of pods that the verdict needs, and that failed."""
+        listings = (need for need in self.facts.readings if isinstance(need, Listing) and need.kind is Pod)
+        return next((why for each in listings if each.essential and (why := self.why_unread(each))), "")
+
     def typed_name(self, *allowed: type[KubeObject]) -> tuple[type[KubeObject] | None, str]:
         """Splits `deploy/web`."""
         word, slash, name = self.question.name.rpartition("/")

@@ -113,7 +113,7 @@ def backends(service: Service, facts: Facts) -> Iterator[Need]:
 
 def about_service(stories: Stories, service: Service, *, with_logs: bool, depth: int = 0) -> Iterator[Need]:
     yield from backends(service, stories.facts)
-    if not service.spec.selector or service.spec.type == "ExternalName":
+    if not service.has_selector:
         return
     selected = Listing(Pod, service.namespace, labels=selector_text(service.spec.selector), essential=depth == 0)
     yield selected

@@ -36,7 +36,7 @@ def describe_start(starting: Sequence[PodStory]) -> str:
 
 
 def describe_health(pods: Sequence[Pod], name: str) -> str:
-    live = [pod for pod in pods if not pod.is_finished and not pod.is_deleted]
+    live = [pod for pod in pods if pod.is_live]
     restarts = count(sum(pod.restarts for pod in live), "restart")
     if len(pods) == 1 and name == pods[0].ref:
         if pods[0].is_deleted:

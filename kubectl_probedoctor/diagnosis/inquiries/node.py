@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from kubectl_probedoctor.diagnosis.arbiter import arbitrate
-from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pods
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_node, diagnose_pods
 from kubectl_probedoctor.diagnosis.findings.assembly import NODE_CAUSES
 from kubectl_probedoctor.diagnosis.inquiries.base import Inquiry, Outcome
 from kubectl_probedoctor.diagnosis.inquiries.evidence import about_pods, events_about
@@ -20,7 +19,7 @@ from kubectl_probedoctor.model.times import format_duration, seconds_between
 
 _FIRST_TO_BE_EVICTED = 5
 # A kubelet that starts this soon after its node was created is starting for the first time.
-_TIME_TO_JOIN = 30
+_FIRST_START = 30
 _SYSTEM_CRITICAL = 2_000_000_000
 _QOS_ORDER = ("BestEffort", "Burstable", "Guaranteed")
 
@@ -48,7 +47,7 @@ class NodeInquiry(Inquiry):
         return Outcome(
             target=Target("Node", None, host.name),
             scope=f"node/{host.name}",
-            diagnoses=[*hurt, *diagnose_node(host, self)],
+            diagnoses=[*hurt, *diagnose_node(host, self.is_recent)],
             all_well=f"node/{host.name} is drained, and an autoscaler is removing it"
             if host.is_retired
             else f"node/{host.name} is Ready, and hurts none of its {count(len(host.pods), 'pod')}",
@@ -70,7 +69,7 @@ class NodeInquiry(Inquiry):
         if taints := [f"{each.key}{'=' * bool(each.value)}{each.value}:{each.effect}" for each in node.spec.taints]:
             yield Note("taints", ", ".join(taints) + ("; it is cordoned" if node.spec.unschedulable else ""))
         starts = host.events("Rebooted") or host.events("Starting")
-        if starts and (seconds_between(node.metadata.creation_timestamp, starts[-1].last_seen) or 0) > _TIME_TO_JOIN:
+        if starts and (seconds_between(node.metadata.creation_timestamp, starts[-1].last_seen) or 0) > _FIRST_START:
             ago = format_duration((self.facts.now - starts[-1].last_seen).total_seconds())
             yield Note("restarted", f'"{starts[-1].text}", {ago} ago')
         if host.pods_are_known:
@@ -90,16 +89,6 @@ class NodeInquiry(Inquiry):
     @cached_property
     def _host(self) -> NodeStory:
         return NodeStory(self.facts, self.typed_name(Node)[1])
-
-
-def diagnose_node(host: NodeStory, inquiry: Inquiry) -> list[Diagnosis]:
-    ruling = None if host.is_joining or host.is_retired else arbitrate("node", host)
-    if ruling is None or host.node is None:
-        return []
-    is_stale = ruling.answer.one_off and not any(
-        inquiry.is_recent(each.last_seen) for each in host.events("Rebooted", "SystemOOM")
-    )
-    return [] if is_stale else [Diagnosis(ruling, not ruling.answer.one_off, host.node)]
 
 
 def _eviction_order(host: NodeStory) -> Iterator[Table]:

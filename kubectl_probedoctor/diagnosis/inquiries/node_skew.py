@@ -29,8 +29,7 @@ class SkewInquiry(Survey):
             sorted(self._rows(), key=lambda row: (not row.suspect, -row.failing_pods, -row.restarts, row.name))
         )
         listing = Listing(Pod, self.namespace, labels=self.question.labels)
-        unread = self.facts.unread(listing)
-        is_all_the_file_has = unread is not None and unread.why == "not in the file" and bool(self.pods)
+        is_all_the_file_has = self.is_not_in_the_file(listing) and bool(self.pods)
         placed = f"{count(sum(row.pods for row in rows), 'pod')} on {count(len(rows), 'node')}"
         return Outcome(
             target=self.target,

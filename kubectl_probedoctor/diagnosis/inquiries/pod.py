@@ -62,9 +62,10 @@ class PodInquiry(Inquiry):
             owner = family.owner
             return self._of_pods(Target(owner.kind, owner.namespace, owner.name), owner.ref, family.pods, family)
         target = Target("Pod", self.question.namespace, self._name or None)
-        unread = self.why_unread(self._pod_listing if self._may_be_a_pod else Listing(Pod, self.question.namespace))
+        listing = self._pod_listing if self._may_be_a_pod else Listing(Pod, self.question.namespace)
+        unread = self.why_unread(listing)
         # A file may hold only part of a namespace's pods, but a server that did not answer says nothing of this one.
-        if unread and not unread.endswith("not in the file"):
+        if unread and not self.is_not_in_the_file(listing):
             return Outcome(target=target, unknown=unread)
         if self._gone and (self.facts.all(Pod) or not unread or self._was_stopped(self._gone)):
             found = diagnose_pod(PodStory(self.stories, self._gone, is_gone=True))
@@ -99,7 +100,8 @@ class PodInquiry(Inquiry):
             family and family.workload and not family.is_batch and len(live) < family.workload.wanted_pods
         )
         is_blank = any(not pod.status.phase and not pod.statuses and not pod.status.conditions for pod in pods)
-        unread = self._why_pods_are_unread(family) or (
+        is_one_pod = family is None and bool(self._name)
+        unread = ("" if is_one_pod else self.why_pods_are_unread) or (
             f"{scope} has no status: it was not read from a cluster" if is_blank else ""
         )
         return Outcome(
@@ -126,13 +128,6 @@ class PodInquiry(Inquiry):
         """A file with no pods at all may have left them out, so only the events can show that this one is gone."""
         events = PodStory(self.stories, gone).events
         return any(event.reason == "Preempted" or event.text.startswith("Stopping container") for event in events)
-
-    def _why_pods_are_unread(self, family: Family | None) -> str:
-        listings = (
-            need for need in self.facts.readings if isinstance(need, Listing) and need.kind is Pod and need.essential
-        )
-        is_one_pod = family is None and bool(self._name)
-        return "" if is_one_pod else next(filter(None, map(self.why_unread, listings)), "")
 
     def _about_gone_pod(self) -> Iterator[Need]:
         namespace, owner = self.question.namespace, owner_name_in(self._name)

@@ -11,7 +11,6 @@ from kubectl_probedoctor.model.changes import changes_between
 from kubectl_probedoctor.model.family import Family
 from kubectl_probedoctor.model.needs import Listing, Need
 from kubectl_probedoctor.model.objects.kinds import LONG_RUNNING_KINDS
-from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.model.objects.workload import DaemonSet, StatefulSet, Workload
 from kubectl_probedoctor.model.prose import count
 from kubectl_probedoctor.model.report import Note, Table, Target
@@ -30,11 +29,10 @@ class RolloutInquiry(Inquiry):
     def outcome(self) -> Outcome:
         workload, name = self._workload, self._listings[0].name
         if workload is None:
-            unread = [why for listing in self._listings if (why := self.why_unread(listing))]
-            if len(unread) == len(self._listings) or any("not in the file" not in why for why in unread):
-                return Outcome(
-                    target=Target(self._listings[0].kind.kind, self.question.namespace, name), unknown=unread[0]
-                )
+            unread = [listing for listing in self._listings if self.why_unread(listing)]
+            if len(unread) == len(self._listings) or not all(map(self.is_not_in_the_file, unread)):
+                target = Target(self._listings[0].kind.kind, self.question.namespace, name)
+                return Outcome(target=target, unknown=self.why_unread(unread[0]))
             what = self._listings[0].kind.kind if len(self._listings) == 1 else "Deployment, StatefulSet or DaemonSet"
             raise self.not_found(what, name, (each.name for each in self.stories.long_running_workloads))
         family = self.stories.own_family(workload)
@@ -44,16 +42,13 @@ class RolloutInquiry(Inquiry):
         waiting_for = _waiting_for(workload) or (
             "its new pods to pass their probes" if starting_pods(self.stories, family.pods, found) else ""
         )
-        pods = (
-            need for need in self.facts.readings if isinstance(need, Listing) and need.kind is Pod and need.essential
-        )
         return Outcome(
             target=Target(workload.kind, workload.namespace, workload.name),
             scope=workload.ref,
             diagnoses=self.deepened(found),
             all_well=f"{workload.ref} is rolled out: {count(workload.wanted_pods, 'pod')} available",
             starting=f"{workload.ref} is rolling out, and waits for {waiting_for}" if waiting_for else "",
-            unknown=next(filter(None, map(self.why_unread, pods)), "") if waiting_for else "",
+            unknown=self.why_pods_are_unread if waiting_for else "",
             notes=tuple(self._notes(family, bool(waiting_for or found), [each for each in in_pods if not each.active])),
             tables=tuple(_what_changed(family)) if waiting_for or found else (),
         )

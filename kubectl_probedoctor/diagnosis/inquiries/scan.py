@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from kubectl_probedoctor.diagnosis.arbiter import arbitrate
-from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_pod
+from kubectl_probedoctor.diagnosis.diagnosis import Diagnosis, diagnose_node, diagnose_pod
 from kubectl_probedoctor.diagnosis.inquiries.base import Outcome
 from kubectl_probedoctor.diagnosis.inquiries.health import describe_start, starting_pods
-from kubectl_probedoctor.diagnosis.inquiries.node import diagnose_node
 from kubectl_probedoctor.diagnosis.inquiries.survey import Survey
 from kubectl_probedoctor.diagnosis.inquiries.workloads import diagnose_family
 from kubectl_probedoctor.model.facts import group_by
@@ -98,7 +97,7 @@ class ScanInquiry(Survey):
     def _of_nodes(self) -> Iterator[Diagnosis]:
         """A node's own trouble belongs to the whole cluster, not to a namespace."""
         for node in self.facts.all(Node) if self.namespace is None and not self.question.labels else ():
-            yield from diagnose_node(NodeStory(self.facts, node.name), self)
+            yield from diagnose_node(NodeStory(self.facts, node.name), self.is_recent)
 
     def _is_news(self, job: Job) -> bool:
         failed = job.status.condition("Failed")

@@ -34,7 +34,7 @@ class ServiceInquiry(Inquiry):
         serves = bool(backends.ready) if backends else any(pod.is_ready for pod in story.live_pods)
         found = diagnose_service(story)
         selected = Listing(Pod, service.namespace, labels=story.selector)
-        is_empty = story.has_selector and not (serves or found)
+        is_empty = story.service.has_selector and not (serves or found)
         ready = sum(pod.is_ready for pod in story.live_pods)
         unlisted = (
             f"{service.ref} selects {count(ready, 'Ready pod')}, yet lists no ready endpoint: "
@@ -48,7 +48,7 @@ class ServiceInquiry(Inquiry):
             diagnoses=self.deepened(found),
             all_well=_describe(story),
             starting=f"{service.ref} has no ready endpoint yet; its pods are still starting" if is_empty else "",
-            unknown=(self.why_unread(selected) if story.has_selector else "") or (unlisted if is_empty else ""),
+            unknown=(self.why_unread(selected) if story.service.has_selector else "") or (unlisted if is_empty else ""),
             notes=tuple(_notes(story)),
         )
 
@@ -70,7 +70,7 @@ def _describe(story: ServiceStory) -> str:
     service = story.service
     if service.spec.type == "ExternalName":
         return f"{service.ref} is a DNS alias of {service.spec.external_name}, and needs no endpoints"
-    if not story.has_selector:
+    if not story.service.has_selector:
         return (
             f"{service.ref} has no selector, so its endpoints are kept by hand: {story.backends or 'none were found'}"
         )

@@ -25,7 +25,7 @@ _ALIKE = 0.75
 
 def check_service(story: ServiceStory) -> Answer:
     service = story.service
-    if not story.has_selector or not story.pods_are_known:
+    if not story.service.has_selector or not story.pods_are_known:
         return None
     if story.pods or story.workloads:
         return Refuted(

@@ -46,11 +46,6 @@ class Event(KubeObject, frozen=True):
         return (self.message or self.note).removeprefix(_AGGREGATED).strip()
 
     @property
-    def is_aggregated(self) -> bool:
-        """Its count mixes probes and containers, and its field path is that of the first of them."""
-        return (self.message or self.note).startswith(_AGGREGATED)
-
-    @property
     def times(self) -> int:
         """A lower bound: the kubelet drops writes past its rate limit."""
         return max(self.series.count if self.series else self.count or self.deprecated_count, 1)

@@ -86,6 +86,7 @@ class EnvVar(Fields, frozen=True):
     name: str = ""
     value: str = ""
     value_from: EnvSource | None = None
+    """Only compared, to tell that a revision changed it."""
 
 
 class Resources(Fields, frozen=True):
@@ -144,10 +145,6 @@ class SchedulingGate(Fields, frozen=True):
     name: str = ""
 
 
-class SpreadConstraint(Fields, frozen=True):
-    topology_key: str = ""
-
-
 class Present(Fields, frozen=True):
     """A part of which only the presence matters."""
 
@@ -165,13 +162,12 @@ class PodSpec(Fields, frozen=True):
     termination_grace_period_seconds: Int32 = 30
     active_deadline_seconds: Int32 | None = None
     priority: Int32 = 0
-    priority_class_name: str = ""
     host_network: bool = False
     resources: Resources | None = None
     overhead: dict[str, Quantity] = {}
     volumes: tuple[Volume, ...] = ()
     readiness_gates: tuple[ReadinessGate, ...] = ()
-    topology_spread_constraints: tuple[SpreadConstraint, ...] = ()
+    topology_spread_constraints: tuple[Present, ...] = ()
     affinity: Affinity | None = None
     scheduler_name: str = "default-scheduler"
     scheduling_gates: tuple[SchedulingGate, ...] = ()
@@ -250,6 +246,10 @@ class Pod(KubeObject, frozen=True):
     @property
     def is_deleted(self) -> bool:
         return self.metadata.deletion_timestamp is not None
+
+    @property
+    def is_live(self) -> bool:
+        return not self.is_finished and not self.is_deleted
 
     @property
     def statuses(self) -> tuple[ContainerStatus, ...]:

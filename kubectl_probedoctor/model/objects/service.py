@@ -33,9 +33,12 @@ class Service(KubeObject, frozen=True):
 
     spec: ServiceSpec = ServiceSpec()
 
+    @property
+    def has_selector(self) -> bool:
+        return bool(self.spec.selector) and self.spec.type != "ExternalName"
+
     def selects(self, labels: dict[str, str]) -> bool:
-        selector = self.spec.selector
-        return bool(selector) and self.spec.type != "ExternalName" and selector.items() <= labels.items()
+        return self.has_selector and self.spec.selector.items() <= labels.items()
 
 
 class EndpointConditions(Fields, frozen=True):

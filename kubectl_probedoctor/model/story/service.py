@@ -29,10 +29,6 @@ class ServiceStory:
         return selector_text(self.service.spec.selector)
 
     @property
-    def has_selector(self) -> bool:
-        return bool(self.service.spec.selector) and self.service.spec.type != "ExternalName"
-
-    @property
     def pods_are_known(self) -> bool:
         return self.stories.facts.knows(Listing(Pod, self.service.namespace, labels=self.selector))
 
@@ -42,7 +38,7 @@ class ServiceStory:
 
     @cached_property
     def live_pods(self) -> list[Pod]:
-        return [pod for pod in self.pods if not pod.is_finished and not pod.is_deleted]
+        return [pod for pod in self.pods if pod.is_live]
 
     @cached_property
     def workloads(self) -> list[Workload]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
+from kubectl_probedoctor.model.facts import group_by
 from kubectl_probedoctor.model.prose import count
 from kubectl_probedoctor.model.report import Run, Subject
 from kubectl_probedoctor.model.times import format_duration, format_time
@@ -23,10 +24,7 @@ def figures(pictures: Pictures) -> Iterator[tuple[str, str]]:
 
 
 def _runs_by_node(pictures: Pictures) -> Iterator[tuple[str, str]]:
-    by_node: dict[str, list[Subject]] = {}
-    for subject in pictures.subjects:
-        if subject.runs:
-            by_node.setdefault(subject.node or "no node", []).append(subject)
+    by_node = group_by((each for each in pictures.subjects if each.runs), lambda each: each.node or "no node")
     if not by_node:
         return
     start, end = _period([run for subject in pictures.subjects for run in subject.runs], pictures.now)

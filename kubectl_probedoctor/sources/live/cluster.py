@@ -22,7 +22,7 @@ from kubectl_probedoctor.sources.live.listings import read_listing
 from kubectl_probedoctor.sources.live.logs import read_log
 from kubectl_probedoctor.sources.live.metrics import UsageReader
 from kubectl_probedoctor.sources.live.rounds import Round, Task
-from kubectl_probedoctor.sources.live.transport import Line, ServerClock, describe
+from kubectl_probedoctor.sources.live.transport import Channel, ServerClock, describe
 
 PATIENCE_SECONDS = 3.0
 """How long optional evidence may hold up one run."""
@@ -56,7 +56,7 @@ class LiveCluster:
         self._access = obtain_access(self._target, self._deadline - time.monotonic())
         self._on_request, self._on_progress = on_request, on_progress
         self._clock = ServerClock()
-        self._idle: list[Line] = []
+        self._idle: list[Channel] = []
         self._has_answered = False
         self.origin = Origin(context=self._target.context or None, flags=flags.words())
         self.default_namespace = self._target.namespace or "default"
@@ -94,9 +94,9 @@ class LiveCluster:
         # Two listings that differ only in being essential are equal, so the essential one must come last to win.
         ordered = sorted(needs, key=lambda need: (_SENDING_ORDER.index(type(need)), is_essential(need)))
         tasks = {need: self._task(need, raw, progress) for need in ordered}
-        new_line = partial(Line, self._access, self._clock, self._request_timeout)
+        new_channel = partial(Channel, self._access, self._clock, self._request_timeout)
         patience = math.inf if patient else self._patience * _SHARE_OF_A_ROUND
-        waited = this_round.run(list(tasks.values()), self._idle, new_line, patience)
+        waited = this_round.run(list(tasks.values()), self._idle, new_channel, patience)
         if not patient:
             self._patience -= waited
         for task in tasks.values():
@@ -112,8 +112,8 @@ class LiveCluster:
             return Task(partial(self._usage.read, need=need), essential=False)
         objects: list[Any] = []
 
-        def fetch(line: Line) -> list[Any]:
-            read_listing(line, need, Raw if raw else need.kind, objects, progress)
+        def fetch(channel: Channel) -> list[Any]:
+            read_listing(channel, need, Raw if raw else need.kind, objects, progress)
             return objects
 
         return Task(fetch, need.essential, objects)

@@ -14,7 +14,7 @@ from kubectl_probedoctor.model.objects.base import Metadata
 from kubectl_probedoctor.model.objects.pod import Pod
 from kubectl_probedoctor.sources.decoding import decode_json
 from kubectl_probedoctor.sources.live.failures import NoAnswer, Refused, RequestFailed
-from kubectl_probedoctor.sources.live.transport import Line
+from kubectl_probedoctor.sources.live.transport import Channel
 
 PAGE_SIZE = 500
 _MOST_RESTARTS = 2
@@ -46,25 +46,27 @@ def segment(name: str) -> str:
     return quote(name, safe="", errors="replace")
 
 
-def parsed(body: bytes, parse: Callable[[bytes], Item], line: Line) -> Item:
+def parsed(body: bytes, parse: Callable[[bytes], Item], channel: Channel) -> Item:
     try:
         return parse(body)
     except msgspec.ValidationError as error:
         raise RequestFailed(f"the reply is not what the Kubernetes API describes: {error}") from error
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise NoAnswer(f"{line.place} sent something that is not JSON, or only a part of it") from error
+        raise NoAnswer(f"{channel.place} sent something that is not JSON, or only a part of it") from error
 
 
-def decoded(body: bytes, shape: type[Item], line: Line) -> Item:
-    return parsed(body, lambda data: decode_json(data, shape), line)
+def decoded(body: bytes, shape: type[Item], channel: Channel) -> Item:
+    return parsed(body, lambda data: decode_json(data, shape), channel)
 
 
-def read_listing(line: Line, listing: Listing, shape: type, into: list[Any], progress: Callable[[str], None]) -> None:
+def read_listing(
+    channel: Channel, listing: Listing, shape: type, into: list[Any], progress: Callable[[str], None]
+) -> None:
     """`shape` is the listing's kind, or `Raw` for each object's whole JSON."""
     try:
         path, query = _collection(listing), _selectors(listing)
         if listing.name and not query and (listing.namespace or not listing.kind.namespaced):
-            into.extend(_read_one(line, f"{path}/{segment(listing.name)}", listing.name, shape))
+            into.extend(_read_one(channel, f"{path}/{segment(listing.name)}", listing.name, shape))
             return
     except ImpossibleName:
         return
@@ -73,18 +75,18 @@ def read_listing(line: Line, listing: Listing, shape: type, into: list[Any], pro
     if listing.node and not listing.essential:
         # The server's cache has an index by node. A fresh read may scan every pod of the cluster in etcd.
         query["resourceVersion"] = "0"
-    read_pages(line, path, query, shape, into, lambda: progress(f"read {len(into):,} {listing.kind.plural}"))
+    read_pages(channel, path, query, shape, into, lambda: progress(f"read {len(into):,} {listing.kind.plural}"))
 
 
 def read_pages(
-    line: Line, path: str, query: dict[str, str], shape: type, into: list[Any], between: Callable[[], None]
+    channel: Channel, path: str, query: dict[str, str], shape: type, into: list[Any], between: Callable[[], None]
 ) -> None:
     token, restarts = "", 0
     while True:
         try:
             # A token holds the version, and the server refuses both at once.
             place = {"continue": token, "resourceVersion": ""} if token else {}
-            body = line.get(
+            body = channel.get(
                 path, {key: value for key, value in (query | {"limit": PAGE_SIZE} | place).items() if value}
             )
         except Refused as refusal:
@@ -92,7 +94,7 @@ def read_pages(
                 raise
             token, restarts = "", restarts + 1  # The place in the list has expired.
             continue
-        page: _Page[Any] = decoded(body, _Page[shape], line)  # type: ignore[valid-type]
+        page: _Page[Any] = decoded(body, _Page[shape], channel)  # type: ignore[valid-type]
         if page.items is None and not page.kind.endswith("List"):
             raise RequestFailed("the reply is not a list")
         if token and page.metadata.token == token:
@@ -113,14 +115,14 @@ def _share_containers(pods: Sequence[Pod]) -> None:
             force_setattr(pod.spec, "containers", earlier.spec.containers)
 
 
-def _read_one(line: Line, path: str, name: str, shape: type) -> list[Any]:
+def _read_one(channel: Channel, path: str, name: str, shape: type) -> list[Any]:
     try:
-        body = line.get(path)
+        body = channel.get(path)
     except Refused as refusal:
         if refusal.is_missing_object:
             return []
         raise
-    found: Any = decoded(body, _Named if shape is Raw else shape, line)
+    found: Any = decoded(body, _Named if shape is Raw else shape, channel)
     if found.metadata.name != name:
         raise RequestFailed("the reply is not the object that was asked for")
     return [body.strip() if shape is Raw else found]

@@ -10,14 +10,14 @@ from threading import Thread
 from typing import Any
 
 from kubectl_probedoctor.sources.live.failures import RequestFailed
-from kubectl_probedoctor.sources.live.transport import Line
+from kubectl_probedoctor.sources.live.transport import Channel
 
 MOST_AT_ONCE = 8
 
 
 @dataclass(eq=False)
 class Task:
-    fetch: Callable[[Line], Any]
+    fetch: Callable[[Channel], Any]
     essential: bool
     so_far: list[Any] = field(default_factory=list)
     """The objects of the pages that have come, which are kept if the rest does not."""
@@ -32,45 +32,47 @@ class Round:
         self._deadline, self._on_request = deadline, on_request
         self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._waiting: deque[Task] = deque()
-        self._busy: dict[Task, Line] = {}
-        self._idle: list[Line] = []
+        self._busy: dict[Task, Channel] = {}
+        self._idle: list[Channel] = []
         self._essentials_left = 0
 
     def relayed(self, callback: Callable[[str], None]) -> Callable[[str], None]:
         return lambda text: self._calls.put(partial(callback, text))
 
-    def run(self, tasks: Sequence[Task], idle: list[Line], new_line: Callable[[], Line], patience: float) -> float:
-        """Takes lines from `idle` and puts the sound ones back. Returns how long the optional tasks held it up."""
+    def run(
+        self, tasks: Sequence[Task], idle: list[Channel], new_channel: Callable[[], Channel], patience: float
+    ) -> float:
+        """Takes channels from `idle` and puts the sound ones back. Returns how long the optional tasks held it up."""
         self._waiting.extend(sorted(tasks, key=lambda task: not task.essential))
         self._idle, self._essentials_left = idle, sum(task.essential for task in tasks)
         try:
-            self._work_while(lambda: self._essentials_left > 0, self._deadline, new_line)
+            self._work_while(lambda: self._essentials_left > 0, self._deadline, new_channel)
             essentials_done = time.monotonic()
             end = min(self._deadline, essentials_done + patience)
-            self._work_while(lambda: bool(self._waiting or self._busy), end, new_line)
+            self._work_while(lambda: bool(self._waiting or self._busy), end, new_channel)
             return time.monotonic() - essentials_done
         finally:
-            for log_line in filter(None, [line.hang_up() for line in self._busy.values()]):
+            for log_line in filter(None, [channel.hang_up() for channel in self._busy.values()]):
                 self._on_request(log_line)
 
-    def _work_while(self, is_unfinished: Callable[[], bool], end: float, new_line: Callable[[], Line]) -> None:
+    def _work_while(self, is_unfinished: Callable[[], bool], end: float, new_channel: Callable[[], Channel]) -> None:
         while is_unfinished() and (seconds := end - time.monotonic()) > 0:
             while self._waiting and len(self._busy) < MOST_AT_ONCE:
-                self._start(self._waiting.popleft(), self._idle.pop() if self._idle else new_line())
+                self._start(self._waiting.popleft(), self._idle.pop() if self._idle else new_channel())
             try:
                 call = self._calls.get(timeout=min(seconds, 0.25))  # Windows sees Ctrl-C only between two waits.
             except Empty:
                 continue
             call()
 
-    def _start(self, task: Task, line: Line) -> None:
-        line.deadline, line.log = self._deadline, self.relayed(self._on_request)
-        self._busy[task] = line
-        Thread(target=self._fetch, args=(task, line), daemon=True).start()
+    def _start(self, task: Task, channel: Channel) -> None:
+        channel.deadline, channel.log = self._deadline, self.relayed(self._on_request)
+        self._busy[task] = channel
+        Thread(target=self._fetch, args=(task, channel), daemon=True).start()
 
-    def _fetch(self, task: Task, line: Line) -> None:
+    def _fetch(self, task: Task, channel: Channel) -> None:
         try:
-            outcome = task.fetch(line)
+            outcome = task.fetch(channel)
         except Exception as error:
             outcome = error
         self._calls.put(partial(self._finish, task, outcome))

@@ -31,7 +31,7 @@ MOST_TRIES = 5
 MOST_TRIES_IF_DROPPED = 2
 LARGEST_REPLY = 256 * 2**20
 KUBELET_SECONDS = 8
-"""So that the logs of a lost node do not take every line from those of the others."""
+"""So that the logs of a lost node do not take every channel from those of the others."""
 _CONNECT_SECONDS = 10
 _CHUNK = 2**20
 
@@ -53,7 +53,7 @@ class ServerClock:
         return (moment + timedelta(seconds=time.monotonic() - noted)).replace(microsecond=0)
 
 
-class Line:
+class Channel:
     """One kept connection, for one thread at a time. Another thread may hang it up, for good."""
 
     def __init__(self, access: Access, clock: ServerClock, request_timeout: float) -> None:
