@@ -23,5 +23,5 @@ spec:
         os: linux
         arch: amd64
     uri: https://example.com/kubectl-probedoctor/releases/download/v0.1.0/kubectl-probedoctor_v0.1.0_linux_amd64.tar.gz
-    sha256: 5c9632e1bc67d333bc9ca242ea08cd71efb8826dd074f02845ce80ea132c58c2
+    sha256: bbbb2dff9fc662f9708f834993155df277c468a192a13963fdbffa1424e771d5
     bin: kubectl-probedoctor
