@@ -18,7 +18,7 @@ def undo_rollouts(failing: Iterable[PodStory], breaks: tuple[int, ...]) -> Remed
     return Remedy(f"undo {what} old pods are Ready", commands=commands, stops_harm=True, breaks=breaks)
 
 
-def replace_outdated(failing: Iterable[PodStory]) -> list[Remedy]:
+def replace_outdated(failing: Iterable[PodStory]) -> Remedy | None:
     """A StatefulSet waits for its failing pod to be Ready before it replaces it, even once the template is mended."""
     commands = tuple(
         story.facts.origin.kubectl("delete", story.pod.ref, namespace=story.pod.namespace)
@@ -29,7 +29,7 @@ def replace_outdated(failing: Iterable[PodStory]) -> list[Remedy]:
         and any(map(story.family.is_current, story.family.ready_pods))
     )
     summary = "delete the stuck pod: its template has changed since, and the StatefulSet will not replace it"
-    return [Remedy(summary, commands=commands, stops_harm=True)] if commands else []
+    return Remedy(summary, commands=commands, stops_harm=True) if commands else None
 
 
 def _undo_command(family: Family) -> str | None:

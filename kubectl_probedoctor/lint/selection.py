@@ -22,7 +22,7 @@ _ADDED_LABELS = frozenset(
 
 def written_selector(service: Service) -> dict[str, str]:
     """The part of its selector that a template can meet. Empty if it selects no pods by that."""
-    if service.spec.type == "ExternalName":
+    if not service.has_selector:
         return {}
     return {key: value for key, value in service.spec.selector.items() if key not in _ADDED_LABELS}
 

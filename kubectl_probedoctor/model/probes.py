@@ -25,7 +25,7 @@ class KillWindow:
 
 def kill_window(probe: Probe, spec: PodSpec, *, timing_out: bool = False) -> KillWindow:
     """The first attempt falls anywhere in the period after the delay, and attempts never overlap."""
-    delay, period, failures = probe.initial_delay_seconds, probe.period_seconds or 10, probe.failure_threshold or 3
+    delay, (failures, period) = probe.initial_delay_seconds, _failures_and_period(probe)
     attempt = probe.timeout_seconds if timing_out else 0
     earliest = delay + (failures - 1) * max(period, attempt) + attempt
     grace = probe.termination_grace_period_seconds or spec.termination_grace_period_seconds
@@ -34,7 +34,8 @@ def kill_window(probe: Probe, spec: PodSpec, *, timing_out: bool = False) -> Kil
 
 def describe_timing(probe: Probe) -> str:
     """`40s + 3 × 5s`."""
-    attempts = f"{probe.failure_threshold or 3} × {probe.period_seconds or 10}s"
+    failures, period = _failures_and_period(probe)
+    attempts = f"{failures} × {period}s"
     return f"{probe.initial_delay_seconds}s + {attempts}" if probe.initial_delay_seconds else attempts
 
 
@@ -72,6 +73,11 @@ def app_probe(spec: PodSpec, container: Container, kind: ProbeKind) -> Probe | N
     return msgspec.structs.replace(
         probe, http_get=original.http_get, tcp_socket=original.tcp_socket, grpc=original.grpc
     )
+
+
+def _failures_and_period(probe: Probe) -> tuple[int, int]:
+    """The API server reads a zero as unset."""
+    return probe.failure_threshold or 3, probe.period_seconds or 10
 
 
 def _mesh_probes(spec: PodSpec) -> dict[str, Handler]:

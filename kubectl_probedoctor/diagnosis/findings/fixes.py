@@ -39,9 +39,8 @@ def fixes_for(group: Sequence[Diagnosis], facts: Facts) -> tuple[Fix, ...]:
     lead = group[0]
     remedies = list(lead.ruling.answer.remedies)
     failing = [root.story for each in group if (root := each.root or each).active and root.story]
-    if lead.cause not in _NOT_FROM_THE_ROLLOUT and (undo := undo_rollouts(failing, breaks=(0,))):
-        remedies.insert(0, undo)
-    remedies[:0] = replace_outdated(failing) if lead.cause not in _NOT_FROM_THE_ROLLOUT else []
+    if lead.cause not in _NOT_FROM_THE_ROLLOUT:
+        remedies[:0] = filter(None, (replace_outdated(failing), undo_rollouts(failing, breaks=(0,))))
     answers = {id(each.ruling.answer): each.ruling.answer for each in group}.values()
     changes = [change for answer in answers for remedy in answer.remedies for change in remedy.changes]
     return tuple(_fix(remedy, changes, facts) for remedy in sorted(remedies, key=lambda each: not each.stops_harm))

@@ -61,7 +61,7 @@ class NodeInquiry(Inquiry):
         host, node = self._host, self._host.node
         if node is None:
             return
-        ready = node.status.condition("Ready")
+        ready = host.ready
         yield Note(
             "conditions",
             f"Ready is {ready.status if ready else 'not reported'}; {listed(node.pressures) or 'no pressure'}",

@@ -37,7 +37,7 @@ def check_container(container: ContainerStory) -> Answer:
     if death is None or death.exit_code == 0:
         return None
     log, line = container.log, deciding_line(container.log)
-    said = log.quote(line) if log and line else None
+    said = container.quote_log(line)
     how = (
         f"crashes with {SIGNALS[death.exit_code]}"
         if death.exit_code in SIGNALS
@@ -63,8 +63,7 @@ def check_container(container: ContainerStory) -> Answer:
 
 
 def _inside_a_server(container: ContainerStory, said: Evidence) -> Supported:
-    log, line, probing = container.log, last_match(container.log, _ROOT_ERROR), container.probing
-    why = log.quote(line) if log and line else None
+    why, probing = container.quote_log(last_match(container.log, _ROOT_ERROR)), container.probing
     return Supported(
         f"the app in {container.title} failed to start, and its server stays up",
         "likely",

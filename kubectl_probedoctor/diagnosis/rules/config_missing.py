@@ -14,7 +14,7 @@ from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, lin
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.pod import PodStory
-from kubectl_probedoctor.model.story.runs import quote
+from kubectl_probedoctor.model.story.runs import quote, quote_status
 
 FAMILY = "Cannot start"
 _MISSING = re.compile(
@@ -29,7 +29,7 @@ def check_container(container: ContainerStory) -> Answer:
     blocked = container.blocked
     if blocked is None or blocked.reason != "CreateContainerConfigError":
         return None
-    said = Evidence(f'{blocked.reason}: "{blocked.message}"', "pod status")
+    said = quote_status(blocked)
     if missing := _MISSING.search(blocked.message):
         return _missing(container.story, missing[0], said)
     if "subPath" in blocked.message:

@@ -11,9 +11,8 @@ Correct the image's name or tag, add `imagePullSecrets`, or restore the node's w
 import re
 
 from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
-from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory
-from kubectl_probedoctor.model.story.runs import quote
+from kubectl_probedoctor.model.story.runs import quote, quote_status
 
 FAMILY = "Cannot start"
 _WAITS = (
@@ -74,7 +73,7 @@ def check_container(container: ContainerStory) -> Answer:
     if blocked is None or blocked.reason not in _WAITS:
         return None
     errors = [event for event in container.events_for("Failed") if event.text.startswith("Failed to pull")]
-    said = quote(errors[-1]) if errors else Evidence(f'{blocked.reason}: "{blocked.message}"', "pod status")
+    said = quote(errors[-1]) if errors else quote_status(blocked)
     told = f"{blocked.reason} {said.text}".replace(image, "")
     unknown = ("", "the pull fails", "check the image's name, and the node's access to its registry", True)
     _, meaning, remedy, can_pass = next((each for each in _REASONS if re.search(each[0], told, re.I)), unknown)

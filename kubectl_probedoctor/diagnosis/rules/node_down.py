@@ -117,7 +117,7 @@ def check_node(host: NodeStory) -> Answer:
 
 
 def _not_ready(host: NodeStory) -> Evidence | None:
-    ready = host.node.status.condition("Ready") if host.node else None
+    ready = host.ready
     if ready is None or ready.holds:
         return None
     since = format_duration(seconds_between(ready.last_transition_time, host.facts.now) or 0)
@@ -134,7 +134,7 @@ def _headline(host: NodeStory) -> str:
 
 def _own_complaint(host: NodeStory) -> str | None:
     """`False`, unlike `Unknown`, is the kubelet's own word, so it is alive."""
-    ready = host.node.status.condition("Ready") if host.node else None
+    ready = host.ready
     return ready.message if ready and ready.status == "False" else None
 
 

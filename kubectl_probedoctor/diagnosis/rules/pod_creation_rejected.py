@@ -13,7 +13,7 @@ from kubectl_probedoctor.model.family import Family
 from kubectl_probedoctor.model.objects.workload import Job, ReplicaSet, Workload
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.pod import PodStory
-from kubectl_probedoctor.model.story.runs import quote
+from kubectl_probedoctor.model.story.runs import quote, quote_status
 
 FAMILY = "Cannot start"
 _REMEDIES = (
@@ -64,7 +64,7 @@ def check_pod(story: PodStory) -> Answer:
     status = story.pod.status
     if status.reason not in _REFUSED_BY_KUBELET:
         return None
-    said = Evidence(f'{status.reason}: "{status.message}"', "pod status")
+    said = quote_status(status)
     if status.reason != "UnexpectedAdmissionError":
         return _rejected(story.family.owner.ref, said)
     return Supported(

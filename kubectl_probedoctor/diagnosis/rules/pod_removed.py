@@ -11,7 +11,7 @@ None, if a replacement is Ready. Otherwise diagnose the workload. A PodDisruptio
 from kubectl_probedoctor.diagnosis.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.pod import PodStory
-from kubectl_probedoctor.model.story.runs import quote
+from kubectl_probedoctor.model.story.runs import quote, quote_status
 
 FAMILY = "Removal"
 
@@ -24,7 +24,7 @@ def check_pod(story: PodStory) -> Answer:
     stop, deletion = story.last_event("Killing"), story.deletion_event
     is_drained = node is not None and node.spec.unschedulable
     evidence = (
-        Evidence(f'{disruption.reason}: "{disruption.message}"', "pod status") if disruption else None,
+        quote_status(disruption) if disruption else None,
         quote(deletion) if deletion else None,
         quote(eviction)
         if (eviction := story.last_event("Evicted", "EvictedByVPA", "ScaleDown", "Descheduled"))

@@ -41,7 +41,7 @@ def check_container(container: ContainerStory) -> Answer:
         (
             link(
                 "another process holds the port",
-                log.quote(line) if log and line else None,
+                container.quote_log(line),
                 Evidence(f"`{shared[0]}` and `{container.name}` both declare port {shared[1]}", "pod spec")
                 if shared
                 else where,

@@ -11,7 +11,7 @@ Give the workload a higher PriorityClass, or add capacity so that both fit.
 from kubectl_probedoctor.diagnosis.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.pod import PodStory
-from kubectl_probedoctor.model.story.runs import quote
+from kubectl_probedoctor.model.story.runs import quote, quote_status
 
 FAMILY = "Removal"
 
@@ -21,7 +21,7 @@ def check_pod(story: PodStory) -> Answer:
     if event and story.has_left:
         said = quote(event)
     elif disruption and disruption.reason.startswith("PreemptionBy"):
-        said = Evidence(f'{disruption.reason}: "{disruption.message}"', "pod status")
+        said = quote_status(disruption)
     elif status.reason == "Preempting":
         said = Evidence(f'"{status.message}"', "pod status")
     else:

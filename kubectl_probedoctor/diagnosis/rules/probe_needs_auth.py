@@ -26,12 +26,10 @@ def check_container(container: ContainerStory) -> Answer:
     probing = never_passed(container)
     if probing is None or not has_had_its_chance(container, probing):
         return None
-    log, line = container.log, last_match(container.log, _UNKNOWN_HOST)
-    if log and line and probing.outcome in (Outcome.UNAUTHORIZED, Outcome.BAD_REQUEST):
+    said = container.quote_log(last_match(container.log, _UNKNOWN_HOST))
+    if said and probing.outcome in (Outcome.UNAUTHORIZED, Outcome.BAD_REQUEST):
         remedy = Remedy("give the probe a `Host` in httpHeaders that the app allows")
-        return misaimed(
-            container, probing, "sends a Host that the app rejects", "likely", log.quote(line), remedy=remedy
-        )
+        return misaimed(container, probing, "sends a Host that the app rejects", "likely", said, remedy=remedy)
     if probing.outcome is not Outcome.UNAUTHORIZED:
         return None
     fault = "is turned away for want of credentials"

@@ -42,7 +42,7 @@ def check_container(container: ContainerStory) -> Answer:
         link(
             f"{probing.target} takes longer than the {timeout}s that the probe waits",
             *probing.failure_evidence,
-            container.log.quote(heard) if container.log and heard else None,
+            container.quote_log(heard),
             Evidence("it came back without a restart", "pod status") if lapsed else None,
         )
     ]

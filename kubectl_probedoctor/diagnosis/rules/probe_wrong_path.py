@@ -37,9 +37,9 @@ def check_container(container: ContainerStory) -> Answer:
         remedy = offer(f"point the probe at {path}", change_container(container, "path", field, basis, guessed=True))
         return misaimed(container, probing, fault, "likely", remedy=remedy)
     second = next((heard for heard in container.listening if probing.port not in (None, heard.port)), None)
-    if second and container.log:
+    if second:
         remedy = Remedy(f"point the probe at the app's health path, which may be on its port {second.port}")
-        said = container.log.quote(second.line)
+        said = container.quote_log(second.line)
         return misaimed(container, probing, f"{fault} on {probing.port}", "likely", said, remedy=remedy)
     remedy = Remedy(f"point the probe at the app's health path, or serve {http.path if http else 'that one'}")
     return misaimed(container, probing, fault, "likely", remedy=remedy)

@@ -53,16 +53,18 @@ def check_service(story: ServiceStory) -> Answer:
     confidence: Confidence = "confirmed" if is_named else "likely" if is_for_the_app else "possible"
     if confidence == "possible" and not story.was_asked_about:
         return None
-    change = SpecChange(
-        service, "targetPort", {"ports": [{"port": port.port, "targetPort": best}]}, evidence.text, len(served) > 1
-    )
-    # A patch finds its port by the number alone, so it could hit the same number under another protocol.
-    is_ambiguous = sum(each.port == port.port for each in service.spec.ports) > 1
-    remedy = (
-        Remedy(f"set targetPort of port {port.port}/{port.protocol} to {best}")
-        if is_ambiguous
-        else offer(f"set targetPort to {best}", change)
-    )
+    if not best:
+        remedy = Remedy(
+            f"declare a {port.protocol} port `{port.target}` in the pods, or correct the Service's protocol"
+        )
+    elif sum(each.port == port.port for each in service.spec.ports) > 1:
+        # A patch finds its port by the number alone, so it could hit the same number under another protocol.
+        remedy = Remedy(f"set targetPort of port {port.port}/{port.protocol} to {best}")
+    else:
+        spec = {"ports": [{"port": port.port, "targetPort": best}]}
+        remedy = offer(
+            f"set targetPort to {best}", SpecChange(service, "targetPort", spec, evidence.text, len(served) > 1)
+        )
     return Supported(
         f"{service.ref} forwards to port {port.target}, which its pods do not {'have' if is_named else 'declare'}",
         confidence,
@@ -72,13 +74,7 @@ def check_service(story: ServiceStory) -> Answer:
                 evidence,
             ),
         ),
-        (
-            remedy
-            if best
-            else Remedy(
-                f"declare a {port.protocol} port `{port.target}` in the pods, or correct the Service's protocol"
-            ),
-        ),
+        (remedy,),
         None if is_named else Check(f"connect to a pod on {port.target}: a port can be open without being declared"),
     )
 

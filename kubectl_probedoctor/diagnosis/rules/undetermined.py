@@ -13,7 +13,7 @@ from kubectl_probedoctor.model.family import Family
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.story.container import ContainerStory
 from kubectl_probedoctor.model.story.pod import PodStory
-from kubectl_probedoctor.model.story.runs import quote
+from kubectl_probedoctor.model.story.runs import quote, quote_status
 from kubectl_probedoctor.model.story.trouble import STABLE_AFTER, Trouble
 from kubectl_probedoctor.model.times import format_duration, seconds_between
 
@@ -27,7 +27,7 @@ def check_container(container: ContainerStory) -> Answer:
         return None
     probing, blocked = container.probing, container.blocked
     if blocked:
-        return _refused_by_the_runtime(container, Evidence(f'{blocked.reason}: "{blocked.message}"', "pod status"))
+        return _refused_by_the_runtime(container, quote_status(blocked))
     if container.trouble is Trouble.ENDED:
         what, state = (
             f"was killed by its {probing.kind} probe"

@@ -17,7 +17,7 @@ from kubectl_probedoctor.model.quantities import format_cpu, format_memory
 from kubectl_probedoctor.model.report import Evidence
 from kubectl_probedoctor.model.resources import pod_request
 from kubectl_probedoctor.model.story.pod import PodStory
-from kubectl_probedoctor.model.story.runs import quote
+from kubectl_probedoctor.model.story.runs import quote, quote_status
 
 FAMILY = "Cannot start"
 _SHORT_OF = re.compile(r"Insufficient ([\w./-]*\w)")
@@ -43,7 +43,7 @@ _TIME_TO_ADD_A_NODE = 300
 def check_pod(story: PodStory) -> Answer:
     status, said = story.pod.status, story.scheduling_refusal
     if status.reason.startswith("OutOf") or status.reason in ("NodeAffinity", "NodePorts"):
-        said = Evidence(f'{status.reason}: "{status.message}"', "pod status")
+        said = quote_status(status)
     if said is None:
         return _never_considered(story)
     if gates := listed(f"`{gate.name}`" for gate in story.pod.spec.scheduling_gates):

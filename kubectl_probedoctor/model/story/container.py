@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from kubectl_probedoctor.model import log_clues
 from kubectl_probedoctor.model.dependencies import Dependency, unreachable_dependency
 from kubectl_probedoctor.model.listening import Listening, listening
-from kubectl_probedoctor.model.logs import Log, is_missing, tail_of_current_run, tail_of_ended_run
+from kubectl_probedoctor.model.logs import Line, Log, is_missing, tail_of_current_run, tail_of_ended_run
 from kubectl_probedoctor.model.needs import LogTail, Unread, Use
 from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.pod import Resources
@@ -75,6 +75,9 @@ class ContainerStory(Troubled):
     def log(self) -> Log | None:
         return self.story.stories.log_of(self)
 
+    def quote_log(self, line: Line | None) -> Evidence | None:
+        return self.log.quote(line) if self.log and line else None
+
     @property
     def deciding_words(self) -> Evidence | None:
         """The line of the log that best says why it failed."""
@@ -86,8 +89,7 @@ class ContainerStory(Troubled):
     @cached_property
     def stop_signal(self) -> Evidence | None:
         """Its log's word that what looks like its own exit followed a SIGTERM."""
-        line = log_clues.stop_signal(self.log) if self.own_exit else None
-        return self.log.quote(line) if self.log and line else None
+        return self.quote_log(log_clues.stop_signal(self.log)) if self.own_exit else None
 
     @cached_property
     def killing(self) -> Probing | None:
@@ -99,8 +101,7 @@ class ContainerStory(Troubled):
 
     @cached_property
     def failed_start(self) -> Evidence | None:
-        line = log_clues.failed_start(self.log)
-        return self.log.quote(line) if self.log and line else None
+        return self.quote_log(log_clues.failed_start(self.log))
 
     @cached_property
     def listening(self) -> list[Listening]:

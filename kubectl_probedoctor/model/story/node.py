@@ -5,6 +5,7 @@ from functools import cached_property
 
 from kubectl_probedoctor.model.facts import Facts
 from kubectl_probedoctor.model.needs import Listing
+from kubectl_probedoctor.model.objects.base import Condition
 from kubectl_probedoctor.model.objects.cluster import Node
 from kubectl_probedoctor.model.objects.event import Event
 from kubectl_probedoctor.model.objects.pod import Pod
@@ -29,9 +30,13 @@ class NodeStory:
         return [pod for pod in self.facts.pods_on(self.name) if not pod.is_finished]
 
     @property
+    def ready(self) -> Condition | None:
+        return self.node.status.condition("Ready") if self.node else None
+
+    @property
     def is_joining(self) -> bool:
         """It is minutes old, and has not been Ready yet."""
-        ready = self.node.status.condition("Ready") if self.node else None
+        ready = self.ready
         created = self.node.metadata.creation_timestamp if self.node else None
         if ready is None or ready.status != "False" or created is None:
             return False

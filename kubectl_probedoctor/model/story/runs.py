@@ -5,8 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from kubectl_probedoctor.model.objects.base import Condition
 from kubectl_probedoctor.model.objects.event import Event
-from kubectl_probedoctor.model.objects.pod import Container, ContainerStatus, Pod, Probe, ProbeKind, Terminated
+from kubectl_probedoctor.model.objects.pod import (
+    Container,
+    ContainerStatus,
+    Pod,
+    PodStatus,
+    Probe,
+    ProbeKind,
+    Terminated,
+    Waiting,
+)
 from kubectl_probedoctor.model.probe_failures import Outcome, ProbeFailure, container_of, parse_attempt
 from kubectl_probedoctor.model.probes import app_probe
 from kubectl_probedoctor.model.report import Evidence
@@ -26,6 +36,10 @@ SIGNALS = {
     143: "SIGTERM",
 }
 _SAFELY_WITHIN_EVENT_TTL = 55 * 60
+
+
+def quote_status(status: Waiting | PodStatus | Condition) -> Evidence:
+    return Evidence(f'{status.reason}: "{status.message}"', "pod status")
 
 
 def quote(event: Event) -> Evidence:
