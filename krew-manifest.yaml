@@ -23,5 +23,5 @@ spec:
         os: linux
         arch: amd64
     uri: https://example.com/kubectl-probedoctor/releases/download/v0.1.0/kubectl-probedoctor_v0.1.0_linux_amd64.tar.gz
-    sha256: bbbb2dff9fc662f9708f834993155df277c468a192a13963fdbffa1424e771d5
+    sha256: d22ee12bbd2e410c70ab735980b8e394f408eb78e107ff506a92ac5330119acd
     bin: kubectl-probedoctor
