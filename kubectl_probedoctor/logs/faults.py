@@ -25,7 +25,9 @@ _ABOUT_A_CLIENT = re.compile(
 # A server, and not the kernel, denies these.
 _IS_AN_ANSWER = re.compile(r"rpc error|PermissionDenied desc|denied (?:for|on|to) |\b403\b|Forbidden")
 _NAMES_A_CLIENT = re.compile(r"\bclient:? [\da-f.:]{3}")
+_REQUESTED = re.compile(r'(?:\b(?:GET|HEAD|POST) |\b(?:uri|url)"?[:=] ?"?)(/[^\s"]*)')
 _HIDDEN = re.compile(r"/\.(?!well-known/)\w")
+_SERVED_FOLDER = re.compile(r"/(?:public|static|wwwroot)(/.*)")
 _TELEMETRY = re.compile(
     r"telemetry|\botel|\botlp|\btrac(?:es|ing|er)\b|\bspans?\b|jaeger|zipkin|statsd|datadog|ddtrace|sentry|newrelic"
     r"|(?:push|export|send|flush)\w* metrics|metrics (?:export|push)|:(?:431[78]|812[56]|9411|14268|6831)\b",
@@ -67,8 +69,11 @@ class LoggedFault:
     @property
     def is_a_clients_look_at_a_hidden_file(self) -> bool:
         """Scanners ask every web server for `.env` and `.git`, and it is right to be denied those."""
-        is_hidden = any(map(_HIDDEN.search, self.paths[:1]))
-        return is_hidden and _NAMES_A_CLIENT.search(f"{self.record.context}\n{self.record.text}") is not None
+        text, denied = f"{self.record.context}\n{self.record.text}", "".join(self.paths[:1])
+        if asked_for := _REQUESTED.search(text) or _SERVED_FOLDER.search(denied):
+            return _HIDDEN.search(asked_for[1]) is not None
+        # Apache names no request, and reads `.htaccess` for itself whatever was asked for.
+        return bool(_HIDDEN.search(denied) and _NAMES_A_CLIENT.search(text)) and "/.ht" not in denied
 
     @cached_property
     def is_about_telemetry(self) -> bool:

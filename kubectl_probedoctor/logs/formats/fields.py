@@ -25,6 +25,8 @@ def entry_in_fields(text: str) -> Entry | None:
     named = {key.lower(): value for key, value in fields.items()}
     parts = list(_parts(named, 0))
     words, stacks = [part for is_stack, part in parts if not is_stack], [part for is_stack, part in parts if is_stack]
+    if isinstance(request := named.get("request"), dict) and words and isinstance(request.get("uri"), str):
+        words.append(f"uri={request['uri']}")
     level = next((level for key in _LEVEL if (level := _level(named.get(key)))), LogLevel.UNSTATED)
     return Entry(level, ": ".join(dict.fromkeys(words)) or text, "\n".join(stacks))
 
