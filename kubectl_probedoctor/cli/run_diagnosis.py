@@ -1,8 +1,9 @@
 """From flags to a question, and from the question to a printed report."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.cli import values
 from kubectl_probedoctor.cli.flags import DiagnoseFlags, ScopeFlags

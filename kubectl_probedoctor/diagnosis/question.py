@@ -1,8 +1,9 @@
 """What the user asked."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 CommandName = Literal["why", "pod", "node-skew", "node", "service", "rollout", "scan", "alert", "changes"]
 
@@ -12,8 +13,7 @@ class Alert(NamedTuple):
     labels: tuple[tuple[str, str], ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Question:
+class Question(Struct, frozen=True, kw_only=True):
     command: CommandName
     namespace: str | None
     """None is all namespaces."""

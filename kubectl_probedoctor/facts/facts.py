@@ -7,10 +7,10 @@ import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from kubectl_probedoctor.common.grouping import Key, group_by
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.facts.needs import (
     Discovery,
     Listing,

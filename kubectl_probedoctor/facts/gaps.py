@@ -1,7 +1,7 @@
 """What could not be read, and the permission that would help."""
 
+import dataclasses
 from collections.abc import Container
-from dataclasses import replace
 
 from kubectl_probedoctor.common.prose import count
 from kubectl_probedoctor.facts.batching import NOT_NEEDED
@@ -41,6 +41,6 @@ def _order(need: Need) -> tuple[bool, bool, str]:
 def _is_made_up_for(need: Need, facts: Facts) -> bool:
     if not isinstance(need, Listing):
         return False
-    if need.kind.outlines and facts.knows(replace(need, kind=need.kind.outlines)):
+    if need.kind.outlines and facts.knows(dataclasses.replace(need, kind=need.kind.outlines)):
         return True
     return facts.knows(need) or (need.kind == EndpointSlice.kind and bool(facts.seen(Endpoints, need.namespace)))

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, Self
 
+from msgspec import Struct
+
 from kubectl_probedoctor.facts.past import History
 from kubectl_probedoctor.kube.kind import Kind
 from kubectl_probedoctor.kube.objects.base import KubeObject
@@ -160,14 +162,12 @@ class Past(Need):
         return replace(self, start=min(self.start, equal.start), end=max(self.end, equal.end))
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(Struct, frozen=True):
     millicores: float | None = None
     memory_bytes: float | None = None
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(Struct, frozen=True):
     """One recent sample. It says nothing about the moment of an earlier crash."""
 
     source: str
@@ -176,16 +176,14 @@ class Usage:
     """By namespace, pod and container."""
 
 
-@dataclass(frozen=True)
-class ServedKinds:
+class ServedKinds(Struct, frozen=True):
     kinds: tuple[Kind, ...]
 
 
 Why = Literal["forbidden", "unauthorized", "timeout", "unavailable", "malformed", "not in the file", "left out"]
 
 
-@dataclass(frozen=True)
-class Unread:
+class Unread(Struct, frozen=True):
     """A need that could not be met, which is never the same as an empty answer."""
 
     why: Why

@@ -1,13 +1,13 @@
 """Where the facts came from, and commands that go back to the same place."""
 
 import shlex
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kubectl_probedoctor.kube.kind import Ref
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     context: str | None = None
     """The kubeconfig context that was read, or that a snapshot was taken from."""
     path: str | None = None

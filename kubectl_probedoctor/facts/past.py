@@ -1,7 +1,6 @@
 """The kubelet's own series, as a Prometheus has kept them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from msgspec import Struct
 
@@ -30,8 +29,7 @@ class TimeSeries(Struct, frozen=True, gc=False):
         return TimeSeries(self.metric, self.labels, tuple(sorted(by_time.items())))
 
 
-@dataclass(frozen=True)
-class History:
+class History(Struct, frozen=True):
     series: tuple[TimeSeries, ...]
 
     def of(self, metric: str, **labels: str) -> list[TimeSeries]:

@@ -1,6 +1,6 @@
 """The tool that deploys an object, by the marks that it leaves. It puts back whatever is changed behind its back."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from kubectl_probedoctor.kube.objects.base import KubeObject
 
@@ -13,8 +13,7 @@ _WRITERS = {
 }
 
 
-@dataclass(frozen=True)
-class Manager:
+class Manager(Struct, frozen=True):
     tool: str
     unit: str = ""
     name: str = ""

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from ipaddress import ip_address, ip_network
 
+from msgspec import Struct
+
 from kubectl_probedoctor.kube.objects.network_policy import (
     Direction,
     IPBlock,
@@ -36,8 +38,7 @@ class FlowEnd:
     uses_host_network: bool = False
 
 
-@dataclass(frozen=True)
-class Flow:
+class Flow(Struct, frozen=True):
     source: FlowEnd
     destination: FlowEnd
     port: int
@@ -49,8 +50,7 @@ class Flow:
         return (self.destination, self.source) if direction == "Ingress" else (self.source, self.destination)
 
 
-@dataclass(frozen=True)
-class Denial:
+class Denial(Struct, frozen=True):
     flow: Flow
     direction: Direction
     policies: tuple[NetworkPolicy, ...]

@@ -1,10 +1,10 @@
 """What a probe checks, and when it kills."""
 
 import shlex
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from kubectl_probedoctor.kube.objects.pod import Container, Handler, PodSpec, Probe, ProbeKind
 from kubectl_probedoctor.report.redaction import redact_words
@@ -24,8 +24,7 @@ ISTIO = Mesh("Istio", (500,))
 LINKERD = Mesh("Linkerd", (502, 504))
 
 
-@dataclass(frozen=True)
-class KillWindow:
+class KillWindow(Struct, frozen=True):
     """When a probe that never passes has the container killed, in seconds from the container's start."""
 
     earliest: int

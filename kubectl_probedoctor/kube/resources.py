@@ -3,16 +3,15 @@
 import re
 from collections.abc import Sequence
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.kube.objects.node import Node
 from kubectl_probedoctor.kube.objects.pod import Container, Pod, PodSpec, Resources
 from kubectl_probedoctor.kube.quantities import parse_quantity
 
 SYSTEM_CRITICAL = 2_000_000_000
 """The priority of system-cluster-critical, from which on the kubelet evicts no pod."""
-HEAP_VARIABLE = re.compile(r"(?:JAVA|JVM|HEAP|CATALINA|NODE)\w{0,20}_(?:OPTS|OPTIONS|ARGS|FLAGS)")
-HEAP_FLAG = re.compile(
-    r"(?:-Xmx|-XX:MaxHeapSize=)(\d{1,15})([kmgt]?)\b|--max[-_]old[-_]space[-_]size=(\d{1,9})\b", re.I
-)
+HEAP_VARIABLE = regex(r"(?:JAVA|JVM|HEAP|CATALINA|NODE)\w{0,20}_(?:OPTS|OPTIONS|ARGS|FLAGS)")
+HEAP_FLAG = regex(r"(?:-Xmx|-XX:MaxHeapSize=)(\d{1,15})([kmgt]?)\b|--max[-_]old[-_]space[-_]size=(\d{1,9})\b", re.I)
 
 
 def limit(resources: Resources, name: str) -> float:

@@ -1,6 +1,5 @@
 """A CronJob's schedule."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -9,6 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.times import parse_duration
 
 _WORDS = {
@@ -20,7 +20,7 @@ _WORDS = {
     "@midnight": "0 0 * * *",
     "@hourly": "0 * * * *",
 }
-_ZONE_IN_FRONT = re.compile(r"(?:CRON_)?TZ=(\S+)\s+(.*)")
+_ZONE_IN_FRONT = regex(r"(?:CRON_)?TZ=(\S+)\s+(.*)")
 
 
 def runs_after(moment: datetime, schedule: str, zone: str = "") -> Iterator[datetime]:

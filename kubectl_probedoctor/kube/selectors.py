@@ -1,18 +1,18 @@
 """Label selectors, as typed after `-l` and as written in a workload."""
 
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 
 from kubectl_probedoctor.common.errors import BadUsage
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.kube.objects.placement import LabelSelector, Requirement
 from kubectl_probedoctor.kube.quantities import parse_quantity
 
-_COMMA_OUTSIDE_PARENTHESES = re.compile(r",(?![^()]*\))")
+_COMMA_OUTSIDE_PARENTHESES = regex(r",(?![^()]*\))")
 _KEY = r"(?P<key>[\w./-]+)"
-_EQUALITY = re.compile(rf"{_KEY}\s*(?P<operator>==|=|!=)\s*(?P<values>[\w.-]*)")
-_MEMBERSHIP = re.compile(rf"{_KEY}\s+(?P<operator>in|notin)\s*\((?P<values>[\w.,\s-]*)\)")
-_EXISTENCE = re.compile(rf"(?P<operator>!?)\s*{_KEY}(?P<values>)")
+_EQUALITY = regex(rf"{_KEY}\s*(?P<operator>==|=|!=)\s*(?P<values>[\w.-]*)")
+_MEMBERSHIP = regex(rf"{_KEY}\s+(?P<operator>in|notin)\s*\((?P<values>[\w.,\s-]*)\)")
+_EXISTENCE = regex(rf"(?P<operator>!?)\s*{_KEY}(?P<values>)")
 _OPERATORS = {"=": "In", "==": "In", "in": "In", "!=": "NotIn", "notin": "NotIn", "": "Exists", "!": "DoesNotExist"}
 
 

@@ -6,33 +6,34 @@ Rules read a value through these functions, and a snapshot keeps what they retur
 import re
 from collections.abc import Iterator
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.kube.addresses import HOST, PORT, USUAL_PORTS, Address
 
-MEMORY_FLAG = re.compile(
+MEMORY_FLAG = regex(
     r"(?P<name>-Xmx|-XX:Max(?:HeapSize|MetaspaceSize|DirectMemorySize|RAMPercentage)=|--max[-_]old[-_]space[-_]size="
     r"|\bmemory_limit ?= ?)(?P<amount>\d{1,15}(?:\.\d{1,3})?[kmgt]?)\b",
     re.I,
 )
-MEMORY_VARIABLE = re.compile(r"(?:DOTNET|COMPlus)_GCHeapHardLimit(?:Percent)?|(?:PHP_)?MEMORY_LIMIT|GOMEMLIMIT")
-_AMOUNT = re.compile(r"(?:0x)?[0-9A-F]{1,12}(?:[KMG](?:iB)?)?", re.I)
+MEMORY_VARIABLE = regex(r"(?:DOTNET|COMPlus)_GCHeapHardLimit(?:Percent)?|(?:PHP_)?MEMORY_LIMIT|GOMEMLIMIT")
+_AMOUNT = regex(r"(?:0x)?[0-9A-F]{1,12}(?:[KMG](?:iB)?)?", re.I)
 
 _END = r"(?=[/?,;:)\"'\s]|$)"
-_URL = re.compile(
+_URL = regex(
     rf"(?<![a-z0-9+])(?P<scheme>[a-z0-9+]{{1,24}})://(?:[^\s\"']{{1,256}}@)?{HOST}(?::{PORT})?(?![:@]){_END}", re.I
 )
 # In a connection string or a file: `Host=db;Port=5432`, `server api:8080;`, `"host": "db"`, `@tcp(db:3306)`.
-_KEYED = re.compile(
+_KEYED = regex(
     rf"(?:(?:host|hostname|server|addr|address|endpoint|data source)[\"']? ?[=:] ?[\"']?|@tcp\("
     rf"|\bserver (?=\S{{1,99}};))"
     rf"{HOST}(?:(?:[:,]|[\"']?[;,\s]{{1,12}}[\"']?port[\"']? ?[=:] ?[\"']?){PORT})?{_END}",
     re.I,
 )
-_BARE = re.compile(rf"{HOST}(?::{PORT})?", re.I)
-_NAMES_A_HOST = re.compile(r"(?:HOST|HOSTNAME|ADDR|ADDRESS|SERVER|ENDPOINT|BROKER|UPSTREAM|URL|URI)(?:E?S)?$", re.I)
-_NAMES_A_PORT = re.compile(r"PORT(?:_NUMBER)?$", re.I)
-_NAMES_A_SECRET = re.compile(r"PASS|PWD|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|LOGIN|SALT|(?<![A-Z])PIN", re.I)
-_PROGRAM = re.compile(r"\.(?:py|[cm]?js|ts|java|rb|php|go|sh|sql|lua|html)$")
-_QUOTED = re.compile(r"""(?<!\w)(["'`])(?P<text>[^"'`\n]{1,200}?)\\?["'`]|(?<![\w/:.])(?P<path>(?:/[\w.@-]+)+)""")
+_BARE = regex(rf"{HOST}(?::{PORT})?", re.I)
+_NAMES_A_HOST = regex(r"(?:HOST|HOSTNAME|ADDR|ADDRESS|SERVER|ENDPOINT|BROKER|UPSTREAM|URL|URI)(?:E?S)?$", re.I)
+_NAMES_A_PORT = regex(r"PORT(?:_NUMBER)?$", re.I)
+_NAMES_A_SECRET = regex(r"PASS|PWD|SECRET|TOKEN|KEY|CREDENTIAL|AUTH|LOGIN|SALT|(?<![A-Z])PIN", re.I)
+_PROGRAM = regex(r"\.(?:py|[cm]?js|ts|java|rb|php|go|sh|sql|lua|html)$")
+_QUOTED = regex(r"""(?<!\w)(["'`])(?P<text>[^"'`\n]{1,200}?)\\?["'`]|(?<![\w/:.])(?P<path>(?:/[\w.@-]+)+)""")
 # A long list of brokers or of scrape targets adds nothing after its first few.
 _MOST_ADDRESSES = 32
 

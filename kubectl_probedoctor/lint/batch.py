@@ -1,11 +1,13 @@
 """What a check is given, and what it gives back."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Literal
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from kubectl_probedoctor.common.grouping import group_by
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.kube.manifest import FieldPath, Manifest
 from kubectl_probedoctor.kube.objects.base import KubeObject, Metadata, Object
 from kubectl_probedoctor.kube.objects.pod import Container
@@ -14,8 +16,7 @@ from kubectl_probedoctor.lint.selection import Selectable
 from kubectl_probedoctor.lint.templates import Template
 
 
-@dataclass(frozen=True)
-class Violation:
+class Violation(Struct, frozen=True):
     severity: Literal["error", "warning"]
     manifest: Manifest
     path: FieldPath
@@ -26,8 +27,7 @@ class Violation:
     """It is a common habit, and nothing shows a mistake in this object."""
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(Struct, frozen=True, dict=True):
     """The objects to check."""
 
     templates: Sequence[Template]

@@ -1,10 +1,11 @@
 """What runs now: the cluster or snapshot that the manifests are compared with."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from statistics import median_low
 
+from msgspec import Struct
+
 from kubectl_probedoctor.common.grouping import group_by
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.facts.needs import Listing
 from kubectl_probedoctor.kube.kind import Ref
@@ -19,8 +20,7 @@ CROWDED_SLOWDOWN = 3
 """How many times longer than observed a boot is assumed to take on a crowded node."""
 
 
-@dataclass(frozen=True)
-class Deployed:
+class Deployed(Struct, frozen=True, dict=True):
     facts: Facts
     namespace: str = ""
     """Where an object that names none would go."""

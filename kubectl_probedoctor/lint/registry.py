@@ -1,7 +1,8 @@
 """Every check by its id, in the order in which their risks are listed."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kubectl_probedoctor.lint.batch import Batch, Violation
 from kubectl_probedoctor.lint.checks import (
@@ -25,8 +26,7 @@ from kubectl_probedoctor.lint.checks import (
 )
 
 
-@dataclass(frozen=True)
-class LintCheck:
+class LintCheck(Struct, frozen=True):
     page: str
     """Markdown: a line that sums it up, then sections."""
     run: Callable[[Batch], Iterable[Violation]]

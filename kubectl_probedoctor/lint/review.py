@@ -1,7 +1,8 @@
 """Runs the checks on manifests, or on what is deployed, and writes the report."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kubectl_probedoctor.common.errors import NotFound
 from kubectl_probedoctor.common.prose import count, listed
@@ -46,8 +47,7 @@ _RESTS_ON: tuple[tuple[type[KubeObject], type[KubeObject]], ...] = (
 _MOST_NAMESPACES = 4
 
 
-@dataclass(frozen=True, kw_only=True)
-class Review:
+class Review(Struct, frozen=True, kw_only=True):
     manifests: Sequence[Manifest] | None
     """None to check what is deployed."""
     namespace: str | None

@@ -1,7 +1,8 @@
 """The pod template of a workload or of a bare pod, and where each of its parts was written."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kubectl_probedoctor.kube.manifest import FieldPath, Manifest
 from kubectl_probedoctor.kube.objects.autoscaler import HorizontalPodAutoscaler
@@ -11,8 +12,7 @@ from kubectl_probedoctor.kube.objects.workload import ReplicaSet, Workload
 from kubectl_probedoctor.kube.probes import KillWindow, kill_window
 
 
-@dataclass(frozen=True)
-class Template:
+class Template(Struct, frozen=True):
     manifest: Manifest
     metadata: Metadata
     """That of the pods."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.kube.addresses import HOST, PORT, Address
 
 
@@ -34,7 +35,7 @@ class CallFailure(Enum):
 
 # The first that matches decides, so a name comes before the resolver's or the proxy's address beside it.
 _ADDRESSES = tuple(
-    re.compile(pattern, re.I)
+    regex(pattern, re.I)
     for pattern in (
         rf"\blookup {HOST}",
         rf'upstream:? "(?:\w+://)?{HOST}(?::{PORT})?',
@@ -51,12 +52,12 @@ _ADDRESSES = tuple(
         r"\((?P<host>\d{1,3}(?:\.\d{1,3}){3})\)",
     )
 )
-_NO_HOST = re.compile(
+_NO_HOST = regex(
     r"\.(go|py|rb|js|ts|mjs|java|kt|scala|cs|php|rs|cc?|cpp|exs?|sql|conf|ya?ml)$"
     r"|^(node|line|errno|code|error|pid|to|on|status)$",
     re.I,
 )
-_WAITED_FOR = re.compile(rf"waiting (?:\d+ seconds )?for (?:the )?(?:service |host )?[\"']?{HOST}", re.I)
+_WAITED_FOR = regex(rf"waiting (?:\d+ seconds )?for (?:the )?(?:service |host )?[\"']?{HOST}", re.I)
 _PROTOCOLS = {
     5432: r"postgres|psycopg|psql|\bpgx?\b|\bpq:|npgsql|asyncpg|SQLSTATE\[08006|password authentication|relation \""
     r"|read-only transaction|connection slots|too many clients|(?:database|role) \"|pg_hba|denied for (?:table|schema)"
@@ -68,7 +69,7 @@ _PROTOCOLS = {
     5672: r"amqp|rabbit|\bpika\b|ACCESS[_-]REFUSED",
     9092: r"kafka",
 }
-PROTOCOLS = {port: re.compile(words, re.I) for port, words in _PROTOCOLS.items()}
+PROTOCOLS = {port: regex(words, re.I) for port, words in _PROTOCOLS.items()}
 """By its usual port, the words that give a protocol away, in an error or in the name of a setting."""
 
 

@@ -2,24 +2,25 @@
 
 import re
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.logs.ending import is_farewell
 from kubectl_probedoctor.logs.faults import fault_in
 from kubectl_probedoctor.logs.formats.entry import LogLevel
 from kubectl_probedoctor.logs.lines import Line, Log
 from kubectl_probedoctor.logs.records import Record
 
-_GOT_SIGTERM = re.compile(
+_GOT_SIGTERM = regex(
     r"\b(received|got|caught|handling)\b.{0,24}\b(sigterm|signal\W{1,4}(15|term|terminated))\b"
     r"|sigterm\)? (signal )?received|^KeyboardInterrupt|SignalException|npm (ERR!|error) signal SIGTERM",
     re.I,
 )
-_FAILED_START = re.compile(
+_FAILED_START = regex(
     r"startup failed due to previous errors|Context initialization failed|Error deploying web application"
     r'|Deploy of deployment "\S+" was rolled back|app crashed - waiting|unable to load app \d'
 )
-_BOOTING = re.compile(r"\b(initiali[sz]ing|loading|migrating|warming|restoring|recovering|replaying|compiling)\b", re.I)
-_PROGRESS = re.compile(r"\b\d+ ?(of |/ ?)\d+\b(?!/)|\d ?%")
-_WAITING = re.compile(r"wait|retry|attempt|\btry|sleep|check|poll|not (yet|ready)", re.I)
+_BOOTING = regex(r"\b(initiali[sz]ing|loading|migrating|warming|restoring|recovering|replaying|compiling)\b", re.I)
+_PROGRESS = regex(r"\b\d+ ?(of |/ ?)\d+\b(?!/)|\d ?%")
+_WAITING = regex(r"wait|retry|attempt|\btry|sleep|check|poll|not (yet|ready)", re.I)
 _RECORDS_OF_A_STOP = 6
 # The runtime stamps the lines of one write within this many seconds.
 _SAME_WRITE = 0.01

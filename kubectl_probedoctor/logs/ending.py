@@ -6,16 +6,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kubectl_probedoctor.common.grouping import group_by
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.logs.faults import LoggedFault, fault_in
 from kubectl_probedoctor.logs.formats.entry import LogLevel
 from kubectl_probedoctor.logs.lines import Log
 from kubectl_probedoctor.logs.records import Record
 from kubectl_probedoctor.logs.settings import refusal_of_settings
 
-_GOING_DOWN = re.compile(
-    r"\b(shut(ting)? ?down|stopp(ing|ed)|clos(ing|ed)|exiting|terminating|clean(ing)? ?up)\b", re.I
-)
-_FAREWELL = re.compile(
+_GOING_DOWN = regex(r"\b(shut(ting)? ?down|stopp(ing|ed)|clos(ing|ed)|exiting|terminating|clean(ing)? ?up)\b", re.I)
+_FAREWELL = regex(
     r"\b(exit(ed)?|giving up|gave up|abort(ing|ed)|terminated|bye|retry(ing)?|sleeping|waiting|try(ing)? again"
     r"|sig(term|int)"
     r"|(failed|unable) to (start|boot|load)|(startup|start-up|run|boot|command) failed"
@@ -23,7 +22,7 @@ _FAREWELL = re.compile(
     re.I,
 )
 # What frameworks and launchers say after the error, however long.
-_AFTERMATH = re.compile(
+_AFTERMATH = regex(
     r"leader ?election lost|failed to renew lease|wait for .{0,60}caches? to sync|Worker failed to boot"
     r"|App failed to load"
     r"|^npm (ERR!|error)|ELIFECYCLE|for more (details|information)|^.{0,60}--help|^usage\b"
@@ -32,22 +31,22 @@ _AFTERMATH = re.compile(
     r"|^Error starting ApplicationContext|^(Aborted|Segmentation fault)|Worker \(pid:\d+\) exited with code",
     re.I,
 )
-_OWN_REASON = re.compile(
+_OWN_REASON = regex(
     r"not (set|found)|missing|invalid|required|unknown|cannot|no such|\bnil\b|null|\w(Error|Exception)\b", re.I
 )
-_RECOVERED = re.compile(
+_RECOVERED = regex(
     r"(?<!not )\b((re)?connected|established|recovered|succeeded|using (local )?defaults?|falling back"
     r"|continuing|listening)\b",
     re.I,
 )
-_DOES_WITHOUT = re.compile(r"falling back|using (?:local )?defaults?|continuing without|\boptional\b", re.I)
-_VAGUE = re.compile(r"cannot|can't|could not|unable to|failed|(?:bool|false) given|on (?:bool|false)", re.I)
-_SPECIFIC = re.compile(
+_DOES_WITHOUT = regex(r"falling back|using (?:local )?defaults?|continuing without|\boptional\b", re.I)
+_VAGUE = regex(r"cannot|can't|could not|unable to|failed|(?:bool|false) given|on (?:bool|false)", re.I)
+_SPECIFIC = regex(
     r"(?i:not set|missing|invalid|required|unknown|\bnil\b|null|undefined|pars)|[A-Z]_[A-Z]"
     r"|[a-z](?<!Runtime)(?<!Type)(?<!IllegalState)(?:Error|Exception)\b"
 )
 _SAME_MOMENT = 1
-_REQUEST = re.compile(r"\b(GET|HEAD|POST) /\S* ")
+_REQUEST = regex(r"\b(GET|HEAD|POST) /\S* ")
 _LONGEST_FAREWELL = 10
 # An app that says more than this after an error has got over it.
 _MOST_RECORDS_AFTER = 3

@@ -1,9 +1,11 @@
 """What is wrong, by one record: its problem, the words that state it, and the address or path that it names."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property, regex
 from kubectl_probedoctor.kube.addresses import Address
 from kubectl_probedoctor.logs.calls import PROTOCOLS, CallFailure, address_in
 from kubectl_probedoctor.logs.lines import Log
@@ -11,32 +13,31 @@ from kubectl_probedoctor.logs.problems import CALL_FAILURES, Problem
 from kubectl_probedoctor.logs.records import Record
 from kubectl_probedoctor.report.contract import Evidence
 
-_PATH = re.compile(
+_PATH = regex(
     r"(?<![\w/.:<~-])(?:file:)?((?:\.{0,2}/[\w.@+-]{1,120}){1,20})|[\"'`]([\w-][\w./-]{0,120}\.[a-z]{2,10})[\"'`]"
 )
-_SOURCE_CODE = re.compile(r"\.(?:py|[cm]?js|ts|java|rb|php|go|cs|rs|sh|c|jar)$")
-_SOCKET = re.compile(r"unix:|\.sock\b|\.s\.PGSQL", re.I)
+_SOURCE_CODE = regex(r"\.(?:py|[cm]?js|ts|java|rb|php|go|cs|rs|sh|c|jar)$")
+_SOCKET = regex(r"unix:|\.sock\b|\.s\.PGSQL", re.I)
 # A server says these of its callers.
-_ABOUT_A_CLIENT = re.compile(
+_ABOUT_A_CLIENT = regex(
     r"handshake error from|while SSL handshaking, client|could not accept SSL|(?:from|to) client\b"
     r"|rejected connection from|accepting a client"
     r'|"(?:GET|POST|PUT|HEAD|DELETE|PATCH) \S+ HTTP/[\d.]+" \d{3}'
 )
 # A server, and not the kernel, denies these.
-_IS_AN_ANSWER = re.compile(r"rpc error|PermissionDenied desc|denied (?:for|on|to) |\b403\b|Forbidden")
-_NAMES_A_CLIENT = re.compile(r"\bclient:? [\da-f.:]{3}")
-_REQUESTED = re.compile(r'(?:\b(?:GET|HEAD|POST) |\b(?:uri|url)"?[:=] ?"?)(/[^\s"]*)')
-_HIDDEN = re.compile(r"/\.(?!well-known/)\w")
-_SERVED_FOLDER = re.compile(r"/(?:public|static|wwwroot)(/.*)")
-_TELEMETRY = re.compile(
+_IS_AN_ANSWER = regex(r"rpc error|PermissionDenied desc|denied (?:for|on|to) |\b403\b|Forbidden")
+_NAMES_A_CLIENT = regex(r"\bclient:? [\da-f.:]{3}")
+_REQUESTED = regex(r'(?:\b(?:GET|HEAD|POST) |\b(?:uri|url)"?[:=] ?"?)(/[^\s"]*)')
+_HIDDEN = regex(r"/\.(?!well-known/)\w")
+_SERVED_FOLDER = regex(r"/(?:public|static|wwwroot)(/.*)")
+_TELEMETRY = regex(
     r"telemetry|\botel|\botlp|\btrac(?:es|ing|er)\b|\bspans?\b|jaeger|zipkin|statsd|datadog|ddtrace|sentry|newrelic"
     r"|(?:push|export|send|flush)\w* metrics|metrics (?:export|push)|:(?:431[78]|812[56]|9411|14268|6831)\b",
     re.I,
 )
 
 
-@dataclass(frozen=True, eq=False)
-class LoggedFault:
+class LoggedFault(Struct, frozen=True, eq=False, dict=True):
     record: Record
     problem: Problem | None
     """None for an error in words that we do not know."""

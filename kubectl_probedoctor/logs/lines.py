@@ -1,10 +1,13 @@
 """The tail of one run's log, and which tails are worth asking for."""
 
+import dataclasses
 import re
-from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property, regex
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.facts.needs import LogTail
 from kubectl_probedoctor.kube.objects.pod import ContainerStatus, Pod
@@ -12,16 +15,15 @@ from kubectl_probedoctor.logs.records import Record, records_of
 from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.report.redaction import redact
 
-_STAMP = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d))(?: |$)", re.A)
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_STAMP = regex(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d))(?: |$)", re.A)
+_COLOUR = regex(r"\x1b\[[0-9;]*m")
 _NO_LOG = ("unable to retrieve container logs for", "failed to try resolving symlinks", "Request log error:")
 _MOST_LINES = 100
 # Two lines of a terminal.
 _LONGEST_QUOTE = 240
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Struct, frozen=True):
     text: str
     offset: float | None
     """Seconds from the start of its run."""
@@ -32,8 +34,7 @@ class Line:
         return self.text[:1000]
 
 
-@dataclass(frozen=True, eq=False)
-class Log:
+class Log(Struct, frozen=True, eq=False, dict=True):
     source: str
     lines: tuple[Line, ...]
     is_cut: bool = False
@@ -107,7 +108,10 @@ def tails_worth_reading(pod: Pod) -> list[LogTail]:
         if ended_run := tail_of_ended_run(pod, status):
             # The run may have ended again by the time it is asked for, and then has the other name.
             is_looping = not status.ready or status.restart_count > 1
-            tails += [ended_run, *([replace(ended_run, previous=not ended_run.previous)] if is_looping else [])]
+            tails += [
+                ended_run,
+                *([dataclasses.replace(ended_run, previous=not ended_run.previous)] if is_looping else []),
+            ]
         elif not status.ready and (current_run := tail_of_current_run(pod, status)):
             tails.append(current_run)
     return tails

@@ -1,36 +1,37 @@
 """Where a log says that the app listens. These are conventions, never proof."""
 
 import re
-from dataclasses import dataclass
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.kube.addresses import is_loopback
 from kubectl_probedoctor.logs.clues import last_match
 from kubectl_probedoctor.logs.lines import Line, Log
 
-_LISTENS = re.compile(
+_LISTENS = regex(
     r"\b(listen(ing|s)|serving|running (on|at)|started( server)? (on|at)|bound to|accepting connections"
     r"|ready (on|at|for connections)|server (started|ready|up))\b",
     re.I,
 )
-_NOT_THE_APP = re.compile(
+_NOT_THE_APP = regex(
     r"metrics|prometheus|pprof|debug(ger|ging)|dt_socket|jmx|inspector|jgroups|gossip"
     r"|\b(fail\w*|error|cannot|unable|not|will)\b",
     re.I,
 )
-_BOUND_ADDRESS = re.compile(
+_BOUND_ADDRESS = regex(
     r"(?P<host>\[[0-9a-f:]*\]|::1?|\d{1,3}(?:\.\d{1,3}){3}|localhost|(?<![\w:]))"
     r"\"?(?::|,? \(?port )(?P<port>\d{2,5})\b(?![:.]\d)"
     r"|\bports?(?:\(s\))?\"?[ :=]+\"?(?P<bare>\d{2,5})\b|\bon (?P<after_on>\d{2,5})\b(?![:.-]\d| \w)",
     re.I,
 )
-_ADDRESS_FIELD = re.compile(r"""\b(addr(ess)?|bind|listen\w*|port|url)["']?[:=]""", re.I)
+_ADDRESS_FIELD = regex(r"""\b(addr(ess)?|bind|listen\w*|port|url)["']?[:=]""", re.I)
 # Dev servers print this whatever they bind, and say in another line if it is only the loopback.
-_LOCAL_BANNER = re.compile(r"\bLocal: +https?://(localhost|127\.0\.0\.1):(?P<port>\d{2,5})\b")
-_NOT_EXPOSED = re.compile(r"use --host to expose")
+_LOCAL_BANNER = regex(r"\bLocal: +https?://(localhost|127\.0\.0\.1):(?P<port>\d{2,5})\b")
+_NOT_EXPOSED = regex(r"use --host to expose")
 
 
-@dataclass(frozen=True)
-class Listening:
+class Listening(Struct, frozen=True):
     host: str
     port: int
     line: Line

@@ -1,9 +1,9 @@
 """A runtime's word that one of its own memory caps is reached."""
 
-import re
 from enum import Enum
 from typing import NamedTuple
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.logs.ending import goes_on
 from kubectl_probedoctor.logs.lines import Log
 from kubectl_probedoctor.logs.records import Record
@@ -21,7 +21,7 @@ class Region(Enum):
     OTHER = r"^MemoryError\b|NoMemoryError|fatal error: (?:runtime: )?out of memory"
 
     def __init__(self, words: str) -> None:
-        self.pattern = re.compile(words)
+        self.pattern = regex(words)
 
 
 class FullMemory(NamedTuple):
@@ -30,7 +30,7 @@ class FullMemory(NamedTuple):
     words: str
 
 
-_FULL_COLLECTION = re.compile(
+_FULL_COLLECTION = regex(
     r"(?:Pause Full|Full GC)(?! \(System\.gc).{0,80}?(\d{1,12})[KMG]->(\d{1,12})[KMG]\((\d{1,12})[KMG]\)"
 )
 # One full collection that frees nothing can be chance. This many at the end of a log are not.

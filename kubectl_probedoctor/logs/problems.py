@@ -6,6 +6,7 @@ The first that matches decides, so a reason comes before the wrapper that says o
 import re
 from enum import Enum
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.logs.calls import CallFailure
 
 _STATUS = r"(?:status(?: ?code)?|HTTP(?: Error)?|returned(?: error)?|respon(?:se|ded)(?: code| with)?|answered)\W{1,3}"
@@ -149,7 +150,7 @@ class Problem(Enum):
     )
 
     def __init__(self, words: str) -> None:
-        self.pattern = re.compile(words, re.I)
+        self.pattern = regex(words, re.I)
 
 
 CALL_FAILURES = {

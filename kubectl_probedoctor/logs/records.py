@@ -1,10 +1,9 @@
 """Reads a log as records. A record is one thing that the app said, with its exception, causes and frames."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 
+from kubectl_probedoctor.common.lazy import cached_property, regex
 from kubectl_probedoctor.logs.formats import stacks
 from kubectl_probedoctor.logs.formats.entry import Entry, LogLevel
 from kubectl_probedoctor.logs.formats.fields import entry_in_fields
@@ -18,7 +17,7 @@ _SAME_WRITE = 0.5
 _MOST_PLAIN_LINES = 6
 _MOST_MESSAGES = 40
 # Searched in lower case, which is several times faster than ignoring case.
-_ERROR_WORDS = re.compile(
+_ERROR_WORDS = regex(
     r"error(?!s?[=:] ?0)|exception|fatal|panic|fail|cannot|can't|could ?n[o']t|unable|denied|refused|invalid|missing"
     r"|fault\b(?<!default)|not (?:found|set|permitted|known|allowed|exist)|no (?:such|space|route)"
     r"|read.only (?:file|rep|tra)"

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.logs.records import Record
 
-_LACKS = re.compile(
+_LACKS = regex(
     r"not (?:been )?(?:set|defined|provided|configured|specified|found|present)|\bunset\b|undefined|missing"
     r"|required|is empty"
     r"|must (?:be (?:set|provided|defined|specified)|specify|not be (?:empty|null|blank))"
@@ -15,46 +16,46 @@ _LACKS = re.compile(
     r"|resolve placeholder|KeyError|NotPresent|could not (?:fetch|find) env|please set|expand value",
     re.I,
 )
-_IS_A_BUG = re.compile(
+_IS_A_BUG = regex(
     r"(?:Name|Reference|Attribute|Import|ModuleNotFound|NoMethod)Error|Undefined constant|^\s*code: |find module"
     r"|required a bean|\b(?:event|type|status|state|enum|column|constant) \W?[A-Z]+_[A-Z]"
 )
 # Data has properties too, but a setting's has a dotted name.
-_OF_SETTINGS = re.compile(
+_OF_SETTINGS = regex(
     r"\benv\b|environ|variable|placeholder|propert(?:y|ies)\W{1,3}[\w-]+\.\w|config(?!ured?\b)|setting", re.I
 )
-_NAME = re.compile(r"(?<![\w./\[:-])([A-Z][A-Z0-9]*(?:_{1,2}[A-Z0-9]+)+)(?![\w\]])|[\"'`]([A-Za-z][\w.-]{2,80})[\"'`]")
-_ONE_WORD = re.compile(
+_NAME = regex(r"(?<![\w./\[:-])([A-Z][A-Z0-9]*(?:_{1,2}[A-Z0-9]+)+)(?![\w\]])|[\"'`]([A-Za-z][\w.-]{2,80})[\"'`]")
+_ONE_WORD = regex(
     r"(?:\b(?:variable|var|env):? \$?([A-Z]{3,40})\b)"
     r"|\b(?!ERROR|FATAL)([A-Z]{3,40})(?: env| is not set| is required|: unbound|: parameter)"
 )
-_IS_NULL = re.compile(r"'NoneType'|properties of undefined")
-_READS_WITH_NO_DEFAULT = re.compile(r"""(?:getenv|environ\.get)\(["'](\w+)["']\)(?! or )|process\.env\.(\w+)\.\w+""")
-_BAD_VALUE = re.compile(
+_IS_NULL = regex(r"'NoneType'|properties of undefined")
+_READS_WITH_NO_DEFAULT = regex(r"""(?:getenv|environ\.get)\(["'](\w+)["']\)(?! or )|process\.env\.(\w+)\.\w+""")
+_BAD_VALUE = regex(
     r"invalid|illegal|malformed|NumberFormatException|FormatException|could not (?:convert|parse)"
     r"|(?:cannot|failed to|unable to) "
     r"(?:parse|convert|bind)|not a valid|must be|should be|unknown|unsupported|No enum constant|ParseException"
     r"|out of range|bad ",
     re.I,
 )
-_BAD_SYNTAX = re.compile(
+_BAD_SYNTAX = regex(
     r"pars(?:e|ing|er)|syntax ?error|unmarshal|decod(?:e|ing)|unexpected|unknown|unrecognized|invalid|directive"
     r"|malformed|\byaml\b"
     r"|mismatch|not allowed|\.conf:\d|duplicate|error loading config",
     re.I,
 )
 _PARSERS = {
-    (".json",): re.compile(
+    (".json",): regex(
         r"JSONDecodeError|JSON::ParserError|JsonException|Json\w*(?:Parse|Reader)Exception|in JSON at|not valid JSON"
     ),
-    (".yaml", ".yml"): re.compile(r"\byaml[.:]|YAMLException|YAMLParseError|Psych::|snakeyaml"),
-    (".toml",): re.compile(r"(?i:toml)"),
-    (".ini", ".cfg"): re.compile(r"configparser\."),
-    ("redis.conf",): re.compile(r"Reading the configuration file"),
+    (".yaml", ".yml"): regex(r"\byaml[.:]|YAMLException|YAMLParseError|Psych::|snakeyaml"),
+    (".toml",): regex(r"(?i:toml)"),
+    (".ini", ".cfg"): regex(r"configparser\."),
+    ("redis.conf",): regex(r"Reading the configuration file"),
 }
 # An empty body, or a page of HTML, is a server's answer.
-_IS_AN_ANSWER = re.compile(r"line 1 column 1 \(char 0\)|token '?<|requests\.exceptions")
-_REFUSES_ITS_SETTINGS = re.compile(
+_IS_AN_ANSWER = regex(r"line 1 column 1 \(char 0\)|token '?<|requests\.exceptions")
+_REFUSES_ITS_SETTINGS = regex(
     r"(?:invalid|bad|illegal|missing|incomplete) (?:\w+ )?config|config(?:uration)? ?(?:error|validation|is invalid)"
     r"|ImproperlyConfigured|Config(?:uration)?(?:Error|Exception)|Failed to (?:bind properties|configure a)"
     r"|OptionsValidationException"
@@ -66,8 +67,8 @@ _REFUSES_ITS_SETTINGS = re.compile(
     r"|during initialization of VM|parsing command.?line",
     re.I,
 )
-_REFUSES = re.compile(f"{_BAD_VALUE.pattern}|{_LACKS.pattern}|config", re.I)
-_ARGUMENT = re.compile(r"(?<!\S)(?P<flag>--[a-z][\w.-]+)(?:=(?P<value>\S+))?")
+_REFUSES = regex(f"{_BAD_VALUE.pattern}|{_LACKS.pattern}|config", re.I)
+_ARGUMENT = regex(r"(?<!\S)(?P<flag>--[a-z][\w.-]+)(?:=(?P<value>\S+))?")
 # `USD` and `DEU` are keys of a map. A variable has a longer name.
 _LONGEST_CODE = 3
 

@@ -1,14 +1,16 @@
 """A supervisor's word that one of its workers died: gunicorn, uvicorn, uWSGI, Puma, PHP-FPM, nginx, pm2, Postgres."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.logs.ending import goes_on
 from kubectl_probedoctor.logs.lines import Log
 from kubectl_probedoctor.logs.records import Record
 
-_DEATH = re.compile(
+_DEATH = regex(
     r"\b(?:(?<!background )worker|child|(?:server|child) process|App \[|Background saving)(?:(?!\bjob\b).){0,60}?"
     r"\b(?:died|crashed|was (?:killed|sent SIG)|killed by"
     r"|(?:exited|ended|terminated|killed)\b.{0,30}(?:signal|SIG[A-Z]{3}|(?:code|status)\W{1,2}[1-9]|prematurely"
@@ -18,13 +20,12 @@ _DEATH = re.compile(
     re.I,
 )
 # A reload and a worker's planned retirement use these.
-_ON_PURPOSE = re.compile(r"SIG(?:TERM|HUP|QUIT|WINCH)|signal (?:15|1|3)\b|code\W{1,2}0\b(?!.*SIGKILL)")
-_SIGKILL = re.compile(r"SIGKILL|signal\W{1,2}9\b|(?:code|status)\W{1,2}137\b|\d Killed  ")
-_TIMEOUT = re.compile(r"TIMEOUT|timed out|HARAKIRI")
+_ON_PURPOSE = regex(r"SIG(?:TERM|HUP|QUIT|WINCH)|signal (?:15|1|3)\b|code\W{1,2}0\b(?!.*SIGKILL)")
+_SIGKILL = regex(r"SIGKILL|signal\W{1,2}9\b|(?:code|status)\W{1,2}137\b|\d Killed  ")
+_TIMEOUT = regex(r"TIMEOUT|timed out|HARAKIRI")
 
 
-@dataclass(frozen=True)
-class WorkerDeaths:
+class WorkerDeaths(Struct, frozen=True):
     records: list[Record]
 
     @property

@@ -6,6 +6,8 @@ No pattern may rescan an unbounded stretch of text after it fails, so that time 
 import re
 from collections.abc import Sequence
 
+from kubectl_probedoctor.common.lazy import regex
+
 MASK = "[redacted]"
 _STAND_IN = "_"
 
@@ -24,17 +26,17 @@ _NAME = (
     r"|(?:api|access|secret|private|account|signing|encryption|license|master|subscription)[_.-]?key|key-data"
     r"|(?<=[?&])(?:sig|key)|signature|_auth|(?<![\w/-])auth(?!:))"
 )
-_IN_EVERY_NAME = re.compile("pass|pwd|key|secret|token|auth|credential|cookie|sig")
+_IN_EVERY_NAME = regex("pass|pwd|key|secret|token|auth|credential|cookie|sig")
 _QUOTE = r"""\\?["']"""
 _SCHEME = r"(?>(?:(?:bearer|basic|token|digest|negotiate|apikey)[ ]{1,4})?)"
-_INTRODUCTION = re.compile(
+_INTRODUCTION = regex(
     rf"""(?P<flag>(?<![\w-])-[\w.-]{{0,40}}?(?:{_NAME}|pass)(?:[ ]{{1,8}}|{_QUOTE},[ ]?(?={_QUOTE}))(?!{_QUOTE}-|[-=]))
        | {_NAME}{_QUOTE},[ ]?{_QUOTE}value{_QUOTE}:[ ]?
        | (?P<name>{_NAME})(?:{_QUOTE})?(?:[ \t]{{0,8}}=>?(?!=)(?:[ ](?![\w.-]{{1,40}}=))?
            | (?:(?<!["'])[ \t]{{1,32}}|[ ](?=:[ ]?{_QUOTE}))?(?P<colon>:)[ \t]{{0,8}})""",
     re.I | re.X,
 )
-_VALUE = re.compile(
+_VALUE = regex(
     rf"""(?:{_QUOTE}|\[)?{_SCHEME}{re.escape(MASK)}
        | \\"{_SCHEME}(?P<escaped>(?:[^\\\n]|\\[^"\n])*)
        | "{_SCHEME}(?P<double>(?:[^"\\\n]|\\.)*)
@@ -44,29 +46,29 @@ _VALUE = re.compile(
 )
 _LONGEST_HARMLESS = 200
 _CLOSERS = ".,:;)]}`"
-_NO_SECRET = re.compile(
+_NO_SECRET = regex(
     r"\$\{?\(?[A-Za-z_][A-Za-z_]\w*[)}]?|(?:/[a-z0-9._-]+){2,}/?|/[a-z]+|\*+|<\w+>|VALUE|[1-5]\d\d|x509|[|>]-?|"
     r"(?i:true|false|on|off|yes|no|null|nil|none|undefined|empty|unset|missing|required|invalid|expired|denied|forbidden"
     r"|unauthorized|timeout|eof|failed|error|ok|enabled|disabled|is|was|not|must|or|and|to|flag|option|argument)|"
 )
-_PORT_OR_TAG = re.compile(r"\d{1,5}(?:/.*)?|v\d+|v?\d+\.\d[\w.@:-]*|latest")
+_PORT_OR_TAG = regex(r"\d{1,5}(?:/.*)?|v\d+|v?\d+\.\d[\w.@:-]*|latest")
 # As in `rails credentials:edit` and `artisan password:reset`.
-_TASK = re.compile("edit|show|diff|fetch|generate|create|update|set|reset|rotate|refresh|clear|list|setup|install")
-_OBJECT_NAME = re.compile(r"[a-z][a-z0-9-]*/[a-z][a-z0-9.-]*|[a-z]+(?:-[a-z]+)+")
-_WORD = re.compile(r"[A-Za-z][a-z]*|[A-Z]+|[a-z]+(?:[-/][a-z]+)+")
-_MORE_PROSE = re.compile(r"'[a-z]| +(?![\w.-]{1,40}=)\S")
+_TASK = regex("edit|show|diff|fetch|generate|create|update|set|reset|rotate|refresh|clear|list|setup|install")
+_OBJECT_NAME = regex(r"[a-z][a-z0-9-]*/[a-z][a-z0-9.-]*|[a-z]+(?:-[a-z]+)+")
+_WORD = regex(r"[A-Za-z][a-z]*|[A-Z]+|[a-z]+(?:[-/][a-z]+)+")
+_MORE_PROSE = regex(r"'[a-z]| +(?![\w.-]{1,40}=)\S")
 
-_KEY_BLOCK = re.compile(r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----).)*)", re.S)
-_KEY_LINE = re.compile(r"(?<![\\A-Za-z0-9+/])[A-Za-z0-9+/]{20,}=*|(?<=\\n)[A-Za-z0-9+/]{4,}=*|(?<!\S)[\w+/]+=+(?!\S)")
+_KEY_BLOCK = regex(r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)((?:(?!-----).)*)", re.S)
+_KEY_LINE = regex(r"(?<![\\A-Za-z0-9+/])[A-Za-z0-9+/]{20,}=*|(?<=\\n)[A-Za-z0-9+/]{4,}=*|(?<!\S)[\w+/]+=+(?!\S)")
 
 _ARGUMENT = r"""["']?(?P<secret>[^\s"'$\\-][^\s"'\\]*)"""
-_COLOUR = re.compile(r"(?:\x1b|\\(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,32}m")
+_COLOUR = regex(r"(?:\x1b|\\(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,32}m")
 # `-p` also gives a port, a path or a variable.
 _AFTER_P = rf"""-p (?!["']?(?:[\d.:]{{1,32}}(?![^\s"';)])|[/.~{{\[])){_ARGUMENT}"""
-_ANY_P = re.compile(rf"(?<!\S)(?<!mkdir ){_AFTER_P}")
+_ANY_P = regex(rf"(?<!\S)(?<!mkdir ){_AFTER_P}")
 _USER_FLAG = r"(?<!\S)(?:-[uU]|--user(?:name)?)"
 _SHAPES = tuple(
-    re.compile(shape)
+    regex(shape)
     for shape in (
         # In a URL: a password (not a port and a path, nor a tag and a digest), or a token in the user's place.
         r""":(?:\\{0,3}/){2}[^\s:/"'\[]{0,128}:(?!\d{1,5}[\\/?,]|\$[({])"""
@@ -96,7 +98,7 @@ _SHAPES = tuple(
         rf"""{_USER_FLAG}[ =]["']?(?!\d+:\d|system:)[^\s:]{{1,64}}:(?!//){_ARGUMENT}""",
     )
 )
-_SECRET_HEADER = re.compile(r"auth|token|key|secret|pass|cookie|session|signature|credential|jwt", re.I)
+_SECRET_HEADER = regex(r"auth|token|key|secret|pass|cookie|session|signature|credential|jwt", re.I)
 
 
 def redact(text: str) -> str:

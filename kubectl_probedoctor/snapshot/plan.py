@@ -1,8 +1,10 @@
 """What a snapshot reads: its scope, and all around it that a diagnosis of something in the scope would ask for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import cast
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.grouping import group_by, in_turns
 from kubectl_probedoctor.diagnosis.question import Question
@@ -28,8 +30,7 @@ _NAMESPACED = [kind for kind in SHAPES if kind.namespaced and kind != Pod.kind a
 _OF_PEERS = [Event.kind, ControllerRevision.kind, *WORKLOADS]
 
 
-@dataclass(frozen=True)
-class SnapshotScope:
+class SnapshotScope(Struct, frozen=True):
     namespace: str | None
     labels: str
 

@@ -1,7 +1,8 @@
 """Runs the likeliest diagnoses against a recording, so that it also holds what they follow out of its scope."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.diagnosis.question import Question
 from kubectl_probedoctor.diagnosis.run import needs

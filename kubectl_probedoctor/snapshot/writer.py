@@ -1,12 +1,12 @@
 """Saves the evidence of a cluster before it expires."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from kubectl_probedoctor import __version__
@@ -26,8 +26,7 @@ from kubectl_probedoctor.snapshot.recording import RawSource, Recording
 from kubectl_probedoctor.sources.files import layout
 
 
-@dataclass(frozen=True)
-class Saved:
+class Saved(Struct, frozen=True):
     path: str
     objects: int
     pods: int

@@ -1,8 +1,8 @@
 """How a route of the Gateway API hangs on one of its Gateways."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from msgspec import Struct
 
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.kube.kind import Ref
 from kubectl_probedoctor.kube.objects.base import Condition, Conditions
@@ -16,8 +16,7 @@ from kubectl_probedoctor.kube.objects.gateway import (
 from kubectl_probedoctor.state.provisioning import current, denied
 
 
-@dataclass(frozen=True, eq=False)
-class Attachment:
+class Attachment(Struct, frozen=True, eq=False, dict=True):
     facts: Facts
     route: GatewayRoute
     parent: ParentReference

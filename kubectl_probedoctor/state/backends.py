@@ -1,6 +1,6 @@
 """Which backends a Service has, from EndpointSlices or else from Endpoints."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.facts.needs import Listing
@@ -8,8 +8,7 @@ from kubectl_probedoctor.kube.objects.base import ObjectReference
 from kubectl_probedoctor.kube.objects.service import SERVICE_NAME_LABEL, EndpointPort, Endpoints, EndpointSlice, Service
 
 
-@dataclass(frozen=True)
-class Backends:
+class Backends(Struct, frozen=True):
     """By pod name, so that a pod with two address families counts once; by address where there is no pod."""
 
     source: str

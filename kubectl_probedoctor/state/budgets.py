@@ -1,8 +1,8 @@
 """A disruption budget's state: the pods that it covers, and whether one of them could be evicted."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from msgspec import Struct
 
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.kube.objects.budget import PodDisruptionBudget
 from kubectl_probedoctor.kube.objects.node import Node
@@ -10,8 +10,7 @@ from kubectl_probedoctor.kube.objects.pod import Pod
 from kubectl_probedoctor.kube.selectors import matches, selector_text
 
 
-@dataclass(frozen=True, eq=False)
-class BudgetState:
+class BudgetState(Struct, frozen=True, eq=False, dict=True):
     facts: Facts
     budget: PodDisruptionBudget
 

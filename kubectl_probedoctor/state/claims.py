@@ -1,9 +1,10 @@
 """A volume claim's state: its class, its volume, the pods that use it, and what its provisioner said."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.kube.objects.event import Event
@@ -12,8 +13,7 @@ from kubectl_probedoctor.kube.objects.storage import PersistentVolume, Persisten
 from kubectl_probedoctor.kube.quantities import parse_quantity
 
 
-@dataclass(frozen=True, eq=False)
-class ClaimState:
+class ClaimState(Struct, frozen=True, eq=False, dict=True):
     facts: Facts
     claim: PersistentVolumeClaim
 

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from datetime import datetime
-from functools import cached_property
 
 from kubectl_probedoctor.common.grouping import group_by, in_turns
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.facts.facts import Facts, events_listing
 from kubectl_probedoctor.facts.needs import Listing
 from kubectl_probedoctor.kube.kind import Ref

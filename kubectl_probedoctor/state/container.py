@@ -1,10 +1,12 @@
 """A container's state: its trouble, with what its log and its pod add to it."""
 
+import dataclasses
 import re
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.times import format_duration, seconds_between
 from kubectl_probedoctor.facts.needs import LogTail, NodeUsage, Unread, Use
 from kubectl_probedoctor.kube.objects.event import Event
@@ -46,8 +48,7 @@ _FRESH_PROGRESS = 60
 _HOPELESS_RESTARTS = 100
 
 
-@dataclass(frozen=True, eq=False)
-class ContainerState(ContainerHealth):
+class ContainerState(ContainerHealth, frozen=True):
     pod_state: "PodState"
 
     @property
@@ -133,7 +134,9 @@ class ContainerState(ContainerHealth):
             self.age is None and before is not None and before.exit_code == (self.failed_exit or before).exit_code
         )
         return (
-            replace(tail, previous=not tail.previous) if tail and (has_moved or (is_absent and has_stand_in)) else None
+            dataclasses.replace(tail, previous=not tail.previous)
+            if tail and (has_moved or (is_absent and has_stand_in))
+            else None
         )
 
     @cached_property

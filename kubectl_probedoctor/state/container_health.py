@@ -1,9 +1,8 @@
 """What a container's trouble is, and whether it is over, by its status and events alone."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
 
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.kube.objects.pod import Terminated, Waiting
 from kubectl_probedoctor.kube.probes import kill_window
@@ -51,8 +50,7 @@ class Trouble(Enum):
     """It is ready, and its log shows a failure that goes on."""
 
 
-@dataclass(frozen=True, eq=False)
-class ContainerHealth(Runs):
+class ContainerHealth(Runs, frozen=True):
     @property
     def is_sidecar(self) -> bool:
         return self.spec in self.pod.spec.sidecars

@@ -2,10 +2,11 @@
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from kubectl_probedoctor.facts.past import CPU_SECONDS, PERIODS, THROTTLED_PERIODS, History, Sample, TimeSeries
 from kubectl_probedoctor.kube.probes import kill_window
@@ -25,8 +26,7 @@ _RECENT = 180
 _LONGEST_PAUSE = 300
 
 
-@dataclass(frozen=True)
-class CpuAtFailure:
+class CpuAtFailure(Struct, frozen=True):
     cores: float
     throttled: float | None
     """The share of its periods in which its limit stopped it. None if that is not scraped."""
@@ -112,8 +112,7 @@ def cpu_seconds_of_boot(container: "ContainerState") -> float | None:
     return next((used for each in runs for _, used in between(each.samples, ready, ready + _RECENT)), None)
 
 
-@dataclass(frozen=True)
-class NodeCpuAtFailure:
+class NodeCpuAtFailure(Struct, frozen=True):
     cores: float
     """The median, over the containers, of what was used in their failed runs."""
     is_whole: bool

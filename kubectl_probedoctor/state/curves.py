@@ -3,9 +3,10 @@
 import math
 import statistics
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
+
+from msgspec import Struct
 
 from kubectl_probedoctor.common.grouping import group_by
 from kubectl_probedoctor.common.sizes import format_size
@@ -65,8 +66,7 @@ def increase(samples: Sequence[Sample]) -> float:
     return sum(rise for _, rise in rises(samples))
 
 
-@dataclass(frozen=True)
-class Climb:
+class Climb(Struct, frozen=True):
     per_second: float
     since: float
     last: Sample

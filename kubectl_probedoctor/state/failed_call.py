@@ -1,10 +1,11 @@
 """A call that a container fails on: to which address, how it fails, and the setting that the address comes from."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.kube.addresses import Address
 from kubectl_probedoctor.kube.objects.service import Service
 from kubectl_probedoctor.logs.calls import PROTOCOLS, CallFailure
@@ -16,8 +17,7 @@ if TYPE_CHECKING:
     from kubectl_probedoctor.state.container import ContainerState
 
 
-@dataclass(frozen=True, eq=False)
-class FailedCall:
+class FailedCall(Struct, frozen=True, eq=False, dict=True):
     container: "ContainerState"
     how: CallFailure
     evidence: Evidence

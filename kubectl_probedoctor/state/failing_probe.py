@@ -1,7 +1,8 @@
 """The probe at the centre of a container's trouble: how it fails, and whether it ever passed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kubectl_probedoctor.common.grouping import group_by
 from kubectl_probedoctor.common.times import format_duration, seconds_between
@@ -33,8 +34,7 @@ _CALM_AFTER_FLAPS = 180
 _SETTLING = 30
 
 
-@dataclass(frozen=True)
-class FailingProbe:
+class FailingProbe(Struct, frozen=True):
     runs: Runs
     kind: ProbeKind
     probe: Probe

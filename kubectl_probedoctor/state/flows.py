@@ -1,8 +1,11 @@
 """Where a pod's packets go when it calls an address, in the terms of a NetworkPolicy."""
 
+import dataclasses
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from ipaddress import ip_address
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kubectl_probedoctor.facts.needs import Listing
 from kubectl_probedoctor.kube.addresses import Address
@@ -21,8 +24,7 @@ _USUAL_DNS_PODS = FlowEnd("kube-system", {"k8s-app": "kube-dns"})
 _NODE_LOCAL_DNS = FlowEnd(address="169.254.20.10")
 
 
-@dataclass(frozen=True)
-class Way:
+class Way(Struct, frozen=True):
     """A call passes if any of its flows does."""
 
     to: str
@@ -35,8 +37,7 @@ class Way:
         return sorted({end.namespace for flow in self.flows for end in (flow.source, flow.destination)} - {""})
 
 
-@dataclass(frozen=True, eq=False)
-class Caller:
+class Caller(Struct, frozen=True, eq=False):
     cluster: ClusterState
     pod: Pod
 
@@ -132,7 +133,7 @@ class Caller:
     def _with_namespace_labels(self, flow: Flow) -> Flow:
         def labelled(end: FlowEnd) -> FlowEnd:
             namespace = self.cluster.facts.get(Namespace, "", end.namespace)
-            return replace(end, namespace_labels=namespace.metadata.labels) if namespace else end
+            return dataclasses.replace(end, namespace_labels=namespace.metadata.labels) if namespace else end
 
         return replace(flow, source=labelled(flow.source), destination=labelled(flow.destination))
 

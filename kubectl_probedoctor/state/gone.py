@@ -1,15 +1,14 @@
 """Puts together a pod that no longer exists, from its events and its owner."""
 
-import re
-
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.kube.kind import Ref
 from kubectl_probedoctor.kube.objects.base import BulkMetadata, OwnerReference
 from kubectl_probedoctor.kube.objects.pod import Pod, PodSpec
 from kubectl_probedoctor.kube.objects.workload import DaemonSet, Job, ReplicaSet, StatefulSet, Workload
 
-_GENERATED_SUFFIX = re.compile(r"[bcdfghjklmnpqrstvwxz2456789]{5}")
-_ASSIGNED = re.compile(r"Successfully assigned \S+ to (\S+)")
+_GENERATED_SUFFIX = regex(r"[bcdfghjklmnpqrstvwxz2456789]{5}")
+_ASSIGNED = regex(r"Successfully assigned \S+ to (\S+)")
 _OWNER_SHAPES: tuple[type[Workload], ...] = (ReplicaSet, Job, DaemonSet, StatefulSet)
 
 

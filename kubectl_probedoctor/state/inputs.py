@@ -1,11 +1,11 @@
 """What a container is given: its variables and files, and the ConfigMap, Secret or volume that each comes from."""
 
 import posixpath
-import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property, regex
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.kube.addresses import Address
 from kubectl_probedoctor.kube.kind import Ref
@@ -18,13 +18,12 @@ from kubectl_probedoctor.report.contract import Evidence
 # Admission gives every pod this volume, with its token and the cluster's certificate.
 _API_ACCESS = "kube-api-access-"
 # The files of a ConfigMap are links into such a folder, and some runtimes print where a link leads.
-_VERSION_FOLDER = re.compile(r"/\.\.(?:data|\d{4}_[\d_.]+)(?=/)")
-_DATA_FOLDER = re.compile(r"(?<!\S)--(?:data-?)?(?:dir|dbpath)[= ](/[\w./-]+)")
-_HOST_ENDING = re.compile(r"(HOST(NAME)?|ADDR(ESS)?|SERVER)$")
+_VERSION_FOLDER = regex(r"/\.\.(?:data|\d{4}_[\d_.]+)(?=/)")
+_DATA_FOLDER = regex(r"(?<!\S)--(?:data-?)?(?:dir|dbpath)[= ](/[\w./-]+)")
+_HOST_ENDING = regex(r"(HOST(NAME)?|ADDR(ESS)?|SERVER)$")
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(Struct, frozen=True):
     """A variable, or a file from a ConfigMap or a Secret."""
 
     name: str
@@ -60,8 +59,7 @@ class Setting:
         return Evidence(f"{self} {text}", str(self.source) if is_read else "pod spec")
 
 
-@dataclass(frozen=True)
-class Mount:
+class Mount(Struct, frozen=True):
     spec: VolumeMount
     volume: Volume
     sources: tuple[tuple[Ref, KeyFiles], ...]
@@ -84,8 +82,7 @@ class Mount:
         return f"{posixpath.normpath(path)}/".startswith(f"{self.path.rstrip('/')}/")
 
 
-@dataclass(frozen=True, eq=False)
-class Inputs:
+class Inputs(Struct, frozen=True, eq=False, dict=True):
     """Of a pod's container, or of a template's. `variables` and `files` ask for the ConfigMaps that they need."""
 
     facts: Facts

@@ -1,6 +1,6 @@
 """Whether a probe killed the container. The status never says so, and the events lag, so both are weighed."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.kube.objects.event import Event
@@ -13,8 +13,7 @@ AFTER_SIGTERM = (0, 137, 143)
 KILLING_PROBES: tuple[ProbeKind, ...] = ("startup", "liveness")
 
 
-@dataclass(frozen=True)
-class ProbeKill:
+class ProbeKill(Struct, frozen=True):
     kind: ProbeKind
     probe: Probe
     event: Event | None

@@ -1,9 +1,9 @@
 """Gives each container its log. Containers that fail alike share one, so a large workload costs one request."""
 
 from collections.abc import Hashable
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.facts.needs import LogTail
 from kubectl_probedoctor.kube.objects.pod import Pod
 from kubectl_probedoctor.logs.ending import final_fault

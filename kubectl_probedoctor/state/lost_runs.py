@@ -1,7 +1,5 @@
 """A Job that fails deletes the pods that still ran. Their events outlive them, and tell how far they got."""
 
-from dataclasses import dataclass
-
 import msgspec
 
 from kubectl_probedoctor.facts.needs import Listing
@@ -18,8 +16,7 @@ from kubectl_probedoctor.state.probe_failures import container_of
 _MOST_RUNS = 3
 
 
-@dataclass(frozen=True, eq=False)
-class UnstartedPod(PodState):
+class UnstartedPod(PodState, frozen=True):
     """A pod that is gone, put together as it last was: Pending."""
 
 

@@ -5,11 +5,12 @@ import re
 import statistics
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
 from kubectl_probedoctor.common.grouping import group_by
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.sizes import format_size
 from kubectl_probedoctor.facts.past import STARTED_AT, WORKING_SET, History, Sample
 from kubectl_probedoctor.kube.objects.workload import Deployment, ReplicaSet
@@ -36,8 +37,7 @@ _LONGEST_SPIKE = 3600
 NEAR_THE_LIMIT = 0.8
 
 
-@dataclass(frozen=True)
-class MemoryRun:
+class MemoryRun(Struct, frozen=True, dict=True):
     samples: Sequence[Sample]
     allowed: float
 
@@ -77,8 +77,7 @@ class MemoryRun:
         return climb
 
 
-@dataclass(frozen=True, eq=False)
-class MemoryPast:
+class MemoryPast(Struct, frozen=True, eq=False, dict=True):
     container: "ContainerState"
     history: History
 
@@ -133,8 +132,7 @@ def memory_past(container: "ContainerState") -> MemoryPast | None:
     return MemoryPast(container, history) if history else None
 
 
-@dataclass(frozen=True)
-class MemoryNeed:
+class MemoryNeed(Struct, frozen=True):
     request: float
     limit: float
     basis: str

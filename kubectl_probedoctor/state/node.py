@@ -1,11 +1,12 @@
 """A node's state: its events and the pods that hold its resources."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from kubectl_probedoctor.common.grouping import group_by
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.facts.facts import Facts, events_listing
 from kubectl_probedoctor.facts.needs import Listing
@@ -44,8 +45,7 @@ class Removal(NamedTuple):
     event: Event
 
 
-@dataclass(frozen=True, eq=False)
-class NodeState:
+class NodeState(Struct, frozen=True, eq=False, dict=True):
     facts: Facts
     name: str
 

@@ -1,9 +1,10 @@
 """The kernel's OOM kills, as a node's events report them. They name a process, and never a pod."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.kube.objects.event import Event
 from kubectl_probedoctor.state.container import ContainerState
@@ -14,11 +15,10 @@ SAME_MOMENT = 15
 # The process that is killed holds most of a full cgroup's memory. The rest is cache, and smaller processes.
 _MOST_OF_THE_LIMIT = 0.8
 # torvalds/linux: mm/oom_kill.c, relayed by kubernetes/node-problem-detector: config/kernel-monitor.json
-_KILLED = re.compile(r"Killed process \d+ \([^)]*\).*?anon-rss:(?P<kibibytes>\d{1,15})kB")
+_KILLED = regex(r"Killed process \d+ \([^)]*\).*?anon-rss:(?P<kibibytes>\d{1,15})kB")
 
 
-@dataclass(frozen=True)
-class OomKill:
+class OomKill(Struct, frozen=True):
     event: Event
 
     @property

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property, regex
 from kubectl_probedoctor.kube.objects.node import Node, Taint
 from kubectl_probedoctor.kube.objects.placement import LabelSelector, NodeTerm, Requirement, Toleration
 from kubectl_probedoctor.kube.objects.pod import PodSpec
@@ -15,15 +16,14 @@ LOST = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 CORDONED = "node.kubernetes.io/unschedulable"
 _STATE_PREFIXES = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")
 # Agents set these while they start on a node, and autoscalers while they remove it.
-_PASSING = re.compile(r"not-?ready|unregistered|disrupt|ToBeDeleted", re.I)
+_PASSING = regex(r"not-?ready|unregistered|disrupt|ToBeDeleted", re.I)
 
 
 def reports_state(taint: Taint) -> bool:
     return taint.key.startswith(_STATE_PREFIXES) or _PASSING.search(taint.key) is not None
 
 
-@dataclass(frozen=True, eq=False)
-class Placement:
+class Placement(Struct, frozen=True, eq=False, dict=True):
     spec: PodSpec
     nodes: Sequence[Node]
 

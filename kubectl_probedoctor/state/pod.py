@@ -1,12 +1,12 @@
 """A pod's state: its own events, its node, its workload, and whether something has taken its place."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property, regex
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.kube.objects.base import Condition
@@ -26,13 +26,12 @@ if TYPE_CHECKING:
 # A new claim is unbound until its volume has been provisioned.
 _TIME_TO_BIND = 20
 # kubernetes/kubernetes: pkg/kubelet/eviction/helpers.go
-_BY_THE_KUBELET = re.compile(r"The node (was low on|had condition)|ephemeral (local )?storage|Usage of EmptyDir")
+_BY_THE_KUBELET = regex(r"The node (was low on|had condition)|ephemeral (local )?storage|Usage of EmptyDir")
 # kubernetes/kubernetes: pkg/scheduler/framework/plugins/{dynamicresources,defaultpreemption}
-_AFTER_THE_REASONS = re.compile(r"no new claims to deallocate|preemption: ")
+_AFTER_THE_REASONS = regex(r"no new claims to deallocate|preemption: ")
 
 
-@dataclass(frozen=True, eq=False)
-class PodState:
+class PodState(Struct, frozen=True, eq=False, dict=True):
     cluster: "ClusterState"
     pod: Pod
     is_gone: bool = False

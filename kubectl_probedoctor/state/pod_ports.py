@@ -1,22 +1,21 @@
 """The ports that the pods behind a Service have, and the Service's ports that lead to none of them."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property, regex
 from kubectl_probedoctor.kube.objects.pod import PROBE_KINDS, Container, ContainerPort, Pod
 from kubectl_probedoctor.kube.objects.service import Service, ServicePort
 
 # Such a port is often open without being declared.
-SIDE_DOOR = re.compile(r"metrics|prometheus|monitor|debug|jmx")
+SIDE_DOOR = regex(r"metrics|prometheus|monitor|debug|jmx")
 _MESH_PROXIES = ("istio-proxy", "linkerd-proxy", "envoy-sidecar", "kuma-sidecar", "consul-dataplane")
 # Istio sends the app's own probes to its agent, on this port.
 _REWRITTEN_PROBES = 15020
 
 
-@dataclass(frozen=True, eq=False)
-class PodPorts:
+class PodPorts(Struct, frozen=True, eq=False, dict=True):
     service: Service
     pods: Sequence[Pod]
 

@@ -1,11 +1,13 @@
 """Reads the kubelet's `Unhealthy` and `Killing` events, in the wording of every version and runtime."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 from typing import cast
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.kube.objects.event import Event
 from kubectl_probedoctor.kube.objects.pod import ProbeKind
 
@@ -41,19 +43,17 @@ MISCONFIGURED = frozenset(
 """Outcomes that more time would not mend."""
 
 # kubernetes/kubernetes: pkg/kubelet/prober/prober.go, pkg/kubelet/kuberuntime/kuberuntime_manager.go
-_UNHEALTHY = re.compile(
-    r"(Liveness|Readiness|Startup) probe (failed|errored)(?: and resulted in \w+ state)?:?\s*", re.I
-)
-_KILLED = re.compile(r"[Cc]ontainer (?:\S+ )?failed (liveness|startup) probe")
-_OTHER_KILLS = re.compile(r"Stopping container|definition changed|resize requires restart|Hook")
+_UNHEALTHY = regex(r"(Liveness|Readiness|Startup) probe (failed|errored)(?: and resulted in \w+ state)?:?\s*", re.I)
+_KILLED = regex(r"[Cc]ontainer (?:\S+ )?failed (liveness|startup) probe")
+_OTHER_KILLS = regex(r"Stopping container|definition changed|resize requires restart|Hook")
 # A stop costs a probe one or two attempts, so more errors than this do not come from one.
 _LASTING = 5
 # kubernetes/kubernetes: pkg/probe/http/http.go. curl and wget say the same in their own words.
-_STATUS_CODE = re.compile(r"(?:HTTP probe failed with statuscode|(?:URL|server) returned error):(?: HTTP/\S+)? (\d{3})")
+_STATUS_CODE = regex(r"(?:HTTP probe failed with statuscode|(?:URL|server) returned error):(?: HTTP/\S+)? (\d{3})")
 # How Go's HTTP client and dialler begin an error. The app did not answer then, whatever follows.
-_NO_ANSWER = re.compile(r'Get "?https?://|dial tcp')
-_CURL_AT_HOME = re.compile(r"Failed to connect to (?:localhost|127\.0\.0\.1|::1) port (\d{1,5})")
-_URL = re.compile(r'Get "?(https?)://(?:\[[^\]]*\]|[^/:"\s]*)(?::(\d{1,5}))?')
+_NO_ANSWER = regex(r'Get "?https?://|dial tcp')
+_CURL_AT_HOME = regex(r"Failed to connect to (?:localhost|127\.0\.0\.1|::1) port (\d{1,5})")
+_URL = regex(r'Get "?(https?)://(?:\[[^\]]*\]|[^/:"\s]*)(?::(\d{1,5}))?')
 _OUTCOME_BY_STATUS = {
     400: ProbeOutcome.BAD_REQUEST,
     401: ProbeOutcome.UNAUTHORIZED,
@@ -68,7 +68,7 @@ _OUTCOME_BY_STATUS = {
 # golang/go: src/net/http/{client,response,transport}.go, and for a command from the runtime that starts it.
 # The `connectex` and `wsarecv` errors are those of Windows: golang/go: src/net/fd_windows.go.
 _OUTCOME_BY_TEXT = tuple(
-    (outcome, re.compile(pattern, re.I | re.M))
+    (outcome, regex(pattern, re.I | re.M))
     for outcome, pattern in (
         (ProbeOutcome.UNKNOWN_PORT, r"strconv\.Atoi: parsing|^port \S+ not found"),
         (
@@ -118,8 +118,7 @@ _OUTCOME_BY_TEXT = tuple(
 )
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(Struct, frozen=True):
     """What one message says of a failed attempt."""
 
     probe: ProbeKind
@@ -133,8 +132,7 @@ class Attempt:
     """The scheme and port that were last asked, which differ from the probe's after a redirect."""
 
 
-@dataclass(frozen=True)
-class ProbeFailure:
+class ProbeFailure(Struct, frozen=True):
     attempt: Attempt
     event: Event
 

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from kubectl_probedoctor.common.lazy import regex
+
 
 class PullError(NamedTuple):
     pattern: str
@@ -111,7 +113,7 @@ _ERRORS = (
     REFUSED,
 )
 # The name of an image or a host may hold any word.
-_NAMES = re.compile(r'"[^"\s]*"|\w+://\S+')
+_NAMES = regex(r'"[^"\s]*"|\w+://\S+')
 
 
 def pull_error(text: str, image: str) -> PullError | None:

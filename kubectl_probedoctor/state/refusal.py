@@ -1,9 +1,10 @@
 """The API server's latest refusal of what a workload's controller tries to create."""
 
-import re
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.kube.objects.workload import CronJob, Job, ReplicaSet, Workload
 from kubectl_probedoctor.report.contract import Evidence, Link, Target
 from kubectl_probedoctor.state.runs import quote
@@ -12,14 +13,13 @@ if TYPE_CHECKING:
     from kubectl_probedoctor.state.workload import WorkloadState
 
 # apiserver/pkg/admission/errors.go
-_RESOURCE = re.compile(r'(\w+)s(?:\.\w+)? "[^"]*" is forbidden')
+_RESOURCE = regex(r'(\w+)s(?:\.\w+)? "[^"]*" is forbidden')
 _NOUNS = {"persistentvolumeclaim": "claim", "job": "Job", "replicaset": "ReplicaSet"}
 # The controllers' own words before it are long, and say nothing of the cause.
-_PREAMBLE = re.compile(r'^".*?(?:is forbidden: |Internal error occurred: )')
+_PREAMBLE = regex(r'^".*?(?:is forbidden: |Internal error occurred: )')
 
 
-@dataclass(frozen=True)
-class Refusal:
+class Refusal(Struct, frozen=True):
     workload: "WorkloadState"
     evidence: Evidence
 

@@ -1,8 +1,8 @@
 """Finds custom resources, and the objects that one owns, needs or makes."""
 
-import re
 from collections.abc import Iterator, Sequence
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.kube.kind import Kind, Ref
 from kubectl_probedoctor.kube.kinds import kind_of, shape_of
@@ -16,7 +16,7 @@ from kubectl_probedoctor.state.standing import standing_of
 _BUILT_IN_PARTS: tuple[type[KubeObject], ...] = (*WORKLOADS.values(), Pod, PersistentVolumeClaim)
 # One operator has a few kinds; a cloud provider's has hundreds, which own nothing.
 _MOST_SISTER_KINDS = 12
-_NAMED_IN_A_MESSAGE = re.compile(r"\b([A-Z]\w{1,62})/([a-z0-9-]{1,63})/([a-z0-9][a-z0-9.-]*)")
+_NAMED_IN_A_MESSAGE = regex(r"\b([A-Z]\w{1,62})/([a-z0-9-]{1,63})/([a-z0-9][a-z0-9.-]*)")
 
 
 def custom_kinds(facts: Facts) -> list[Kind]:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.times import format_duration, seconds_between
 from kubectl_probedoctor.kube.objects.base import Condition
 from kubectl_probedoctor.kube.objects.event import Event
@@ -53,8 +54,7 @@ def quote(event: Event) -> Evidence:
     return Evidence(f'"{event.text}"' + (f" ×{event.times}" if event.times > 1 else ""), "events")
 
 
-@dataclass(frozen=True, eq=False)
-class Runs:
+class Runs(Struct, frozen=True, eq=False, dict=True):
     pod: Pod
     spec: Container
     status: ContainerStatus

@@ -1,11 +1,9 @@
 """A Service's state: the pods and workloads that it selects, and its backends."""
 
-import re
-from dataclasses import dataclass
-from functools import cached_property
-
 import msgspec
+from msgspec import Struct
 
+from kubectl_probedoctor.common.lazy import cached_property, regex
 from kubectl_probedoctor.facts.needs import Listing
 from kubectl_probedoctor.kube.addresses import Address
 from kubectl_probedoctor.kube.kind import Ref
@@ -18,11 +16,10 @@ from kubectl_probedoctor.state.cluster import ClusterState
 from kubectl_probedoctor.state.pod_ports import PodPorts
 from kubectl_probedoctor.state.provisioning import age_of
 
-_ROLE = re.compile(r"(?<![a-z])(leader|master|primary|replica|standby|active|sealed|pod-name|pod-index)$")
+_ROLE = regex(r"(?<![a-z])(leader|master|primary|replica|standby|active|sealed|pod-name|pod-index)$")
 
 
-@dataclass(frozen=True, eq=False)
-class ServiceState:
+class ServiceState(Struct, frozen=True, eq=False, dict=True):
     cluster: ClusterState
     service: Service
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.kube.objects.limit_range import LimitRange
 from kubectl_probedoctor.kube.quantities import format_amount, parse_quantity
@@ -11,7 +12,7 @@ from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.container import ContainerState
 
 # kubernetes/autoscaler: vertical-pod-autoscaler/pkg/admission-controller/resource/pod/patch/resource_updates.go
-_VPA_UPDATES = re.compile(r"Pod resources updated by (\S+): (.*)")
+_VPA_UPDATES = regex(r"Pod resources updated by (\S+): (.*)")
 
 
 def autoscaler_that_sets(container: ContainerState, setting: str) -> str:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import Literal
 
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.kube.objects.base import Condition, Conditions
 from kubectl_probedoctor.kube.objects.custom import CustomResource, Health
@@ -16,29 +19,29 @@ Mood = Literal["failing", "paused", "working", "well", "suspended", "stale", "si
 
 # Any other type tells nothing: `Active=False` and `Paused=False` are healthy.
 _GOOD_IF_TRUE = ("Ready", "Available", "Healthy", "Succeeded", "Synced", "Reconciled", "Programmed", "Accepted")
-_BAD_IF_TRUE = re.compile(
+_BAD_IF_TRUE = regex(
     r"(?!No[A-Z])\w*(Error|Failed|Failure|Degraded|Unhealthy)|Stalled|NotReady|Denied|Invalid\w*|(\w+\.)?Terminal"
 )
 # These speak of one part. They count where nothing speaks of the whole, and never show that the whole works.
-_PART_GOOD_IF_TRUE = re.compile(r"(?!No)[\w.]*(?<!Not)(Ready|Available|Healthy|Synced|Valid|Admitted)")
-_NO_NEWS = re.compile(r"Upgrade|Update|Backup|Paused|Suspend|Disabled|Stopped|Hibernat|Zero|NotRequired|NotConfigured")
+_PART_GOOD_IF_TRUE = regex(r"(?!No)[\w.]*(?<!Not)(Ready|Available|Healthy|Synced|Valid|Admitted)")
+_NO_NEWS = regex(r"Upgrade|Update|Backup|Paused|Suspend|Disabled|Stopped|Hibernat|Zero|NotRequired|NotConfigured")
 _SUSPENDED = ("Suspended", "Paused", "ReconciliationPaused", "ReconcilePaused")
-_FAILED = re.compile(r"(?!No)\w*(Fail(ed|ing|ure)|Error)")
+_FAILED = regex(r"(?!No)\w*(Fail(ed|ing|ure)|Error)")
 _PHASES: tuple[tuple[Mood, re.Pattern[str]], ...] = (
-    ("failing", re.compile(r"(partially)?fail(ed|ure|edvalidation)|error(ed)?|degraded|invalid|unhealthy|red", re.I)),
-    ("paused", re.compile(r"paused", re.I)),
-    ("suspended", re.compile(r"suspended|hibernated", re.I)),
-    ("working", re.compile(r"progressing|in ?progress|pending|creating|provisioning|initializing|updating", re.I)),
+    ("failing", regex(r"(partially)?fail(ed|ure|edvalidation)|error(ed)?|degraded|invalid|unhealthy|red", re.I)),
+    ("paused", regex(r"paused", re.I)),
+    ("suspended", regex(r"suspended|hibernated", re.I)),
+    ("working", regex(r"progressing|in ?progress|pending|creating|provisioning|initializing|updating", re.I)),
     (
         "well",
-        re.compile(r"healthy|ready|running|succe(eded|ssful)|completed?|active|bound|available|valid|green", re.I),
+        regex(r"healthy|ready|running|succe(eded|ssful)|completed?|active|bound|available|valid|green", re.I),
     ),
 )
-_UNDER_WAY = re.compile(
+_UNDER_WAY = regex(
     r"Progress|Pending|Wait|DoesNotExist|DependencyNotReady|Renew|"
     r"(Creat|Reconcil|Initiali[sz]|Issu|Provision|Updat|Upgrad|Install|Deploy|Sett|Start|Scal|Runn|Delet)ing|^Deleted$"
 )
-_FAULT = re.compile(
+_FAULT = regex(
     r"fail|error|not ?found|denied|invalid|unable|cannot|can't|could not|forbidden|unauthori|exceeded"
     r"|timed out|refused|wrong|no such|(?<!not )expired",
     re.I,
@@ -51,8 +54,7 @@ _TIME_TO_START = 300
 _TIME_TO_FINISH = 1800
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Struct, frozen=True):
     mood: Mood
     signal: str = ""
     """The field that decides: `Ready is False (BuildFailed)`."""

@@ -1,9 +1,10 @@
 """How full a claim's volume has been."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.sizes import format_size
 from kubectl_probedoctor.common.times import format_duration
 from kubectl_probedoctor.facts.facts import Facts
@@ -22,8 +23,7 @@ _STALE = 900
 _FULL = 0.995
 
 
-@dataclass(frozen=True)
-class VolumePast:
+class VolumePast(Struct, frozen=True, dict=True):
     size: float
     used: Sequence[Sample]
     """All that is not available, so the blocks that the file system keeps for itself count too."""

@@ -1,14 +1,14 @@
 """A workload with its pods and revisions. The owner may be of any kind, and need not have been read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec import Struct
 
 from kubectl_probedoctor.common.grouping import group_by
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.facts.needs import Listing
@@ -39,8 +39,7 @@ _REVISION_LABEL = "controller-revision-hash"
 _PER_POD_LABELS = ("pod-template-hash", "controller-revision-hash", "pod-name", "pod-index", "pod-template-generation")
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(Struct, frozen=True):
     id: str
     number: int | None
     spec: PodSpec
@@ -70,8 +69,7 @@ def has_later_success(job: Job, facts: Facts) -> bool:
     return any(run.status.holds("Complete") and is_younger(run, job) for run in runs)
 
 
-@dataclass(frozen=True, eq=False)
-class WorkloadState:
+class WorkloadState(Struct, frozen=True, eq=False, dict=True):
     cluster: "ClusterState"
     ref: Ref
     sample: KubeObject | None

@@ -1,7 +1,8 @@
 """A cluster that serves a recording, whole objects and all."""
 
 import json
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.facts.needs import Listing, Unread
 from kubectl_probedoctor.facts.origin import Origin

@@ -1,8 +1,9 @@
 """The command that checks manifests."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.cli import values
 from kubectl_probedoctor.cli.flags import FromPath, OutputFlags, ScopeFlags, SourceFlags, Words, flag

@@ -4,9 +4,11 @@ That alone would blame any harmless edit, so one of three things must tie the tw
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import IntEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kubectl_probedoctor.diagnosis.changes.failure import Failure
 from kubectl_probedoctor.diagnosis.engine.cause import Blame, Tier
@@ -53,8 +55,7 @@ class Tie(IntEnum):
     """The chain names the very thing that changed."""
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     change: Change
     tie: Tie
     spared: Sequence[Pod] = ()

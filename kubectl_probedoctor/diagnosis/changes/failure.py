@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property, regex
 from kubectl_probedoctor.diagnosis.engine.cause import Blame
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis
 from kubectl_probedoctor.diagnosis.engine.subject import AnySubject
@@ -21,14 +22,13 @@ from kubectl_probedoctor.state.workload import WorkloadState
 # The first pods of a finding stand for all, which may be thousands.
 _MOST_PODS = 30
 _KINDS = {kind.name.lower(): kind for kind in SHAPES}
-_OBJECT = re.compile(r"\b([a-z]{3,40})/([a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?)")
+_OBJECT = regex(r"\b([a-z]{3,40})/([a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?)")
 # Shorter than this, or one of these, a word would be met by chance.
 _SHORTEST_TERM = 3
 _COMMON = frozenset(("true", "false", "none", "name", "port", "path", "image", "command", "args", "http", "tcp", "app"))
 
 
-@dataclass(frozen=True, eq=False)
-class Failure:
+class Failure(Struct, frozen=True, eq=False, dict=True):
     group: Sequence[Diagnosis]
 
     @property

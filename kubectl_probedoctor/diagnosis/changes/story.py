@@ -1,7 +1,9 @@
 """What a finding says of changes: its first link, the way back, warnings, notes and moments."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.prose import agree, count, listed
 from kubectl_probedoctor.common.times import format_duration, format_time
@@ -19,8 +21,7 @@ from kubectl_probedoctor.state.changes.rollouts import Rollout
 _MOST_NOTES = 3
 
 
-@dataclass(frozen=True)
-class Story:
+class Story(Struct, frozen=True):
     failure: Failure
     opening: tuple[Link, ...]
     """The link of the change that led to the failure, if one did."""

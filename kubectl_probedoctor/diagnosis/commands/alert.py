@@ -1,6 +1,6 @@
 """`alert`: asks the question that each alert calls for. Alerts with one root become one finding."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.errors import BadUsage, NotFound
 from kubectl_probedoctor.common.grouping import group_by

@@ -1,14 +1,14 @@
 """Which object an alert is about: by its name for those of kubernetes-mixin, else by its labels."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.diagnosis.question import Alert, CommandName
 
 
-@dataclass(frozen=True)
-class AlertRoute:
+class AlertRoute(Struct, frozen=True):
     command: CommandName | None
     """None where nothing that we read bears on it."""
     label: str = ""
@@ -109,7 +109,7 @@ _OLDER_LABELS = {
     "kubernetes_namespace": "namespace",
     "nodename": "node",
 }
-_EXPORTERS = re.compile(r"kube-state-metrics|node-exporter|blackbox-exporter|kubelet$")
+_EXPORTERS = regex(r"kube-state-metrics|node-exporter|blackbox-exporter|kubelet$")
 _ITS_MEASURE = "what the alert measures"
 
 

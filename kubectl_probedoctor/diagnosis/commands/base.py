@@ -2,7 +2,8 @@
 
 import difflib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kubectl_probedoctor.common.errors import BadUsage, NotFound
 from kubectl_probedoctor.common.prose import listed
@@ -19,8 +20,7 @@ from kubectl_probedoctor.kube.objects.base import KubeObject
 from kubectl_probedoctor.report.contract import Changed, NodeRow, Target
 
 
-@dataclass(frozen=True, kw_only=True)
-class Outcome:
+class Outcome(Struct, frozen=True, kw_only=True):
     target: Target
     overview: Overview
     scope: str = ""

@@ -1,9 +1,9 @@
 """`changes`: what changed here within `--since`, and which failures began after it?"""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from msgspec import structs
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.grouping import group_by
 from kubectl_probedoctor.common.prose import count

@@ -1,7 +1,8 @@
 """`pod`: why does it restart, or stay unready? The name is a pod's, else a workload's, else a gone pod's."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.errors import BadUsage, NotFound
 from kubectl_probedoctor.common.prose import listed

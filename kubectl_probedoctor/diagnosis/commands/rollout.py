@@ -1,7 +1,8 @@
 """`rollout`: why is it stuck, do the old pods still serve, and what changed?"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.prose import count
 from kubectl_probedoctor.diagnosis.commands.base import Lookup, Outcome, typed_name, unknown

@@ -1,9 +1,9 @@
 """What `scan` and `node-skew` share: they start from every object of a namespace, or of the cluster."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
 
 from kubectl_probedoctor.common.errors import NotFound
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.commands.base import is_missing_from_file
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis

@@ -1,7 +1,8 @@
 """`why`: what is wrong with this object? `service` and `node` are the same question, with the type given."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.errors import BadUsage
 from kubectl_probedoctor.diagnosis.commands.base import Lookup, Outcome, not_found, outcome_for, typed_name, unknown

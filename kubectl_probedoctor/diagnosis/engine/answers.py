@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.kube.kind import Ref
@@ -34,8 +35,7 @@ class SpecChange(ABC):
         """None where it would not be safe to apply."""
 
 
-@dataclass(frozen=True)
-class Remedy:
+class Remedy(Struct, frozen=True):
     summary: str
     changes: tuple[SpecChange, ...] = ()
     commands: tuple[str, ...] = ()
@@ -46,16 +46,14 @@ class Remedy:
     """The object to change. By default, that of its changes, else the one that the answer is about."""
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Struct, frozen=True):
     """The one check that would decide between the rivals that remain."""
 
     text: str
     command: str | None = None
 
 
-@dataclass(frozen=True)
-class Edge:
+class Edge(Struct, frozen=True):
     """Leads the walk on to another object."""
 
     to: object
@@ -70,8 +68,7 @@ class Edge:
     """That the failure comes this way. It is less where only a log says so."""
 
 
-@dataclass(frozen=True)
-class Supported:
+class Supported(Struct, frozen=True):
     headline: str
     """It names the object at fault, since it may lead the report about another one."""
     confidence: Confidence
@@ -104,8 +101,7 @@ class Supported:
     """Where the incident is wider than one object, whose events are the timeline otherwise."""
 
 
-@dataclass(frozen=True)
-class Refuted:
+class Refuted(Struct, frozen=True):
     """Said only of a cause that a reader would suspect from the symptom."""
 
     because: str

@@ -1,11 +1,12 @@
 """What a cause declares about itself, in its own file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.diagnosis.engine.answers import Answer
 
 State = TypeVar("State")
@@ -50,8 +51,7 @@ def on(state_type: type[State], check: Callable[[State], Answer]) -> Rule:
     return Rule(state_type, check)
 
 
-@dataclass(frozen=True, eq=False)
-class Cause:
+class Cause(Struct, frozen=True, eq=False, dict=True):
     module: str
     """The `__name__` of its file. The file's name is the cause's id, and its docstring the cause's page."""
     tier: Tier

@@ -1,8 +1,9 @@
 """One failure of one object, and the way from it down to the object that is to blame."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, Supported
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier
@@ -13,16 +14,14 @@ if TYPE_CHECKING:
     from kubectl_probedoctor.diagnosis.engine.subject import Subject
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Hop:
+class Hop(Struct, frozen=True, eq=False):
     edge: Edge
     target: "Subject[Any]"
     diagnosis: "Diagnosis"
     """Of the target, or of one of its parts."""
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Diagnosis:
+class Diagnosis(Struct, frozen=True, eq=False):
     subject: "Subject[Any]"
     active: bool
     rulings: tuple[Ruling, ...]

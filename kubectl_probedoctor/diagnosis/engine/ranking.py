@@ -1,16 +1,16 @@
 """Puts the causes in order, asks their rules, and keeps the deepest cause with the nearer one that it explains."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
+
+from msgspec import Struct
 
 from kubectl_probedoctor.diagnosis.engine.answers import Refuted, Supported
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Rule
 from kubectl_probedoctor.report.contract import RuledOut
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Ruling:
+class Ruling(Struct, frozen=True, eq=False):
     cause: Cause
     answer: Supported
     state: object

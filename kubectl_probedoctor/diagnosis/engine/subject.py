@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
+
+from msgspec import Struct
 
 from kubectl_probedoctor.common.times import format_duration
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, Remedy, Supported
@@ -28,8 +29,7 @@ class HasRef(Protocol):
 Found = TypeVar("Found", bound=HasRef)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Overview:
+class Overview(Struct, frozen=True, kw_only=True):
     """What to say of the object that was asked about, beside its findings."""
 
     all_well: str = ""
@@ -42,8 +42,7 @@ class Overview:
     tables: tuple[Table, ...] = ()
 
 
-@dataclass(frozen=True)
-class ScanScope:
+class ScanScope(Struct, frozen=True):
     namespace: str | None
     labels: str = ""
 

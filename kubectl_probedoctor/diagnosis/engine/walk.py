@@ -1,8 +1,9 @@
 """The one walker: it runs an object's rules, and follows the objects that they blame and that it depends on."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any, TypeVar, cast
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.diagnosis.engine.answers import Edge
 from kubectl_probedoctor.diagnosis.engine.cause import Tier

@@ -1,18 +1,17 @@
 """The next step for an error that fits no cause of its own."""
 
-import re
-
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.diagnosis.engine.answers import Remedy
 from kubectl_probedoctor.logs.lines import shortened
 from kubectl_probedoctor.logs.records import Record
 
-_BEFORE_THE_ERROR = re.compile(
+_BEFORE_THE_ERROR = regex(
     r'^(?:Exception in thread "[^"]*" |Unhandled exception\. |.{0,60}Uncaught |\S+:in \S+ '
     r"|UnhandledPromiseRejection: .{0,250}(?=The promise))?(?:[a-z0-9]+\.)*"
 )
-_HEADER = re.compile(r"^(?:\[\w+\] +|\d+#\d+: |[A-Z]{4,8}:? +)+")
-_KIND = re.compile(r"\b[A-Z]\w{1,60}(?:Error|Exception)\b")
-_MISSING_CODE = re.compile(
+_HEADER = regex(r"^(?:\[\w+\] +|\d+#\d+: |[A-Z]{4,8}:? +)+")
+_KIND = regex(r"\b[A-Z]\w{1,60}(?:Error|Exception)\b")
+_MISSING_CODE = regex(
     r"(?:Cannot find (?:module|package)|No module named|cannot load such file --|ClassNotFoundException:"
     r"|NoClassDefFoundError:"
     r"|Could not load file or assembly|Failed opening required) ['\"]?([\w@./-]+)"

@@ -1,11 +1,11 @@
 """Every patch of a request or a limit is made here, and is first checked against all else that binds the container."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
 import msgspec
+from msgspec import Struct
 
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.diagnosis.engine.answers import Remedy
 from kubectl_probedoctor.diagnosis.remedies.patches import change_container
 from kubectl_probedoctor.kube.objects.base import Quantity
@@ -26,8 +26,7 @@ _SMALLEST_MEMORY_LIMIT = 128 * MEBIBYTE
 _LIMIT_PER_HEAP = 1.5
 
 
-@dataclass(frozen=True)
-class Resize:
+class Resize(Struct, frozen=True, dict=True):
     """A higher request, limit or both, in cores or bytes. 0 leaves that one as it is."""
 
     container: ContainerState

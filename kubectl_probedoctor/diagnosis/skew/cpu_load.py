@@ -2,10 +2,11 @@
 
 import statistics
 from collections import Counter
-from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.diagnosis.skew.peer_groups import bursts
 from kubectl_probedoctor.diagnosis.skew.suspects import Suspect
 from kubectl_probedoctor.kube.objects.pod import Pod
@@ -24,16 +25,14 @@ _SATURATED = 0.85
 _IDLE = 0.3
 
 
-@dataclass(frozen=True)
-class LoweredRequest:
+class LoweredRequest(Struct, frozen=True):
     container: ContainerState
     before: float
     after: float
     revisions: str
 
 
-@dataclass(frozen=True, eq=False)
-class NodeCpuLoad:
+class NodeCpuLoad(Struct, frozen=True, eq=False, dict=True):
     suspect: Suspect
 
     @cached_property

@@ -7,8 +7,9 @@ A node's statistic is the sum of its pods' ranks, each scaled by its stratum's s
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 SIGNIFICANCE = 0.02
 """The most that the chance of any false suspect in one run may be."""
@@ -22,22 +23,19 @@ Classes = tuple[tuple[int, int], ...]
 """Each score in a stratum, highest first, with the number of pods that have it."""
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(Struct, frozen=True):
     node: str
     severity: int
     counts: bool = True
     """Whether it may count against its node. If not it still ranks, so the test only gets stricter."""
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(Struct, frozen=True):
     p_value: float
     is_significant: bool
 
 
-@dataclass(frozen=True)
-class _Draw:
+class _Draw(Struct, frozen=True):
     classes: Classes
     size: int
     score: int

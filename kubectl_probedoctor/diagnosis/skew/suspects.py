@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+
+from msgspec import Struct
 
 from kubectl_probedoctor.common.grouping import group_by
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.diagnosis.engine.answers import Supported
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis
 from kubectl_probedoctor.diagnosis.skew.peer_groups import Unit, comparable_groups
@@ -23,8 +24,7 @@ _STILL_FAILING = 10**10
 FEWEST_VICTIMS = 2
 
 
-@dataclass(frozen=True, eq=False)
-class Victim:
+class Victim(Struct, frozen=True, eq=False):
     """A pod that fails, with what its own rules say."""
 
     diagnosis: Diagnosis
@@ -44,8 +44,7 @@ class Victim:
         return self.diagnosis.answer
 
 
-@dataclass(frozen=True, eq=False)
-class Suspect:
+class Suspect(Struct, frozen=True, eq=False, dict=True):
     """A node where several pods fail alike. It is a rule that decides whether the node is to blame."""
 
     cluster: ClusterState
@@ -75,8 +74,7 @@ class Suspect:
         return f"{share} on {self.node.name}{elsewhere}"
 
 
-@dataclass(frozen=True)
-class NodeComparison:
+class NodeComparison(Struct, frozen=True):
     suspects: Sequence[Suspect]
     results: dict[str, Result]
 

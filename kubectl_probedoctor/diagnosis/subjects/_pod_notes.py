@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.common.times import format_duration, parse_duration
 from kubectl_probedoctor.kube.quantities import format_cpu, format_memory, parse_quantity
@@ -11,7 +12,7 @@ from kubectl_probedoctor.report.contract import Affected, Moment, Note, ProbeWin
 from kubectl_probedoctor.state.container import ContainerState
 from kubectl_probedoctor.state.pod import PodState
 
-_BACK_OFF = re.compile(r"back-off (\S+) restarting", re.I)
+_BACK_OFF = regex(r"back-off (\S+) restarting", re.I)
 _ROUTINE_EVENTS = ("Scheduled", "Pulling", "Pulled", "Created", "Started")
 _MOST_EVENTS = 8
 

@@ -1,9 +1,9 @@
 """A PodDisruptionBudget: it works if one of its pods could be evicted now."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 
 from kubectl_probedoctor.common.grouping import group_by
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.prose import count, listed
 from kubectl_probedoctor.diagnosis.engine.answers import Edge
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis

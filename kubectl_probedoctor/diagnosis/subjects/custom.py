@@ -1,8 +1,8 @@
 """An object of a kind that has no subject of its own. It works if it says so, and if what it owns works."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, link
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis
 from kubectl_probedoctor.diagnosis.engine.subject import Overview, ScanScope, Subject

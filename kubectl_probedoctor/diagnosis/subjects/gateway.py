@@ -1,8 +1,8 @@
 """The ways into the cluster: a Gateway, its class, and the class of an Ingress. Each needs its proxy to run."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.prose import count
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, link
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis

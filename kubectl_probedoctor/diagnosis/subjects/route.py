@@ -1,10 +1,11 @@
 """An Ingress, or a route of the Gateway API: it works if a controller serves it, and its Services work."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import cached_property
 from typing import TypeVar
 
+from msgspec.structs import replace
+
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, link
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis

@@ -1,9 +1,9 @@
 """A Service: it works if its selector and ports lead to a Ready pod."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import cast
 
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.prose import count, listed
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, link
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis

@@ -1,8 +1,8 @@
 """A claim works if it is bound, or waits by design. A volume and a class work if their claims do."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.prose import count
 from kubectl_probedoctor.diagnosis.engine.answers import Edge
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis

@@ -1,8 +1,9 @@
 """Whatever owns pods: a built-in workload, or an owner that we know only from its pods."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.times import format_time
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, Supported

@@ -1,7 +1,6 @@
 """Nodes."""
 
-import re
-
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.kube.kind import Kind
 from kubectl_probedoctor.kube.objects.base import Condition, Conditions, Fields, KubeObject, Quantity
 
@@ -17,10 +16,8 @@ STATED_FAULTS = frozenset(
 )
 """Conditions that are known to be bad when they are true."""
 # Anyone can add a condition, and some are good when true. So these are judged by their names, which is only a guess.
-_SOUNDS_BAD = re.compile(
-    r"(Pressure|Unavailable|Deadlock|Problem|Unhealthy|Restart|Shutdown|Error|Fatal|Fail(ed|ure))$"
-)
-_SOUNDS_GOOD = re.compile(r".(Ready|Healthy)$")
+_SOUNDS_BAD = regex(r"(Pressure|Unavailable|Deadlock|Problem|Unhealthy|Restart|Shutdown|Error|Fatal|Fail(ed|ure))$")
+_SOUNDS_GOOD = regex(r".(Ready|Healthy)$")
 
 
 class Taint(Fields, frozen=True):

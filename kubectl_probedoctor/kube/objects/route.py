@@ -1,13 +1,12 @@
 """What an Ingress and a route of the Gateway API have in common: they send requests to Services."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from kubectl_probedoctor.kube.kind import Ref
 from kubectl_probedoctor.kube.objects.base import KubeObject, Port
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(Struct, frozen=True):
     requests: str
     """Which requests go there: `shop.example.com/cart`."""
     service: Ref

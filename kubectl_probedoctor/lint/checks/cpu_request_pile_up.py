@@ -13,7 +13,8 @@ Add startup probes first, then lower the requests a few workloads at a time. Kee
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.kube.resources import pod_request
@@ -24,8 +25,7 @@ from kubectl_probedoctor.lint.templates import Template, boot_budget
 _MANY = 3
 
 
-@dataclass(frozen=True)
-class _Cut:
+class _Cut(Struct, frozen=True):
     template: Template
     old_cores: float
     new_cores: float

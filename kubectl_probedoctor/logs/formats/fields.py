@@ -1,10 +1,10 @@
 """Lines that are made of named fields: JSON (pino, zap, logstash, Serilog, Monolog, ECS), and logfmt."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 import msgspec
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.logs.formats.entry import LEVELS, Entry, LogLevel
 
 _LEVEL = ("level_name", "levelname", "severity", "level", "log.level", "loglevel", "lvl", "@l", "s")
@@ -12,8 +12,8 @@ _MESSAGE = ("msg", "message", "@m", "@mt", "event", "renderedmessage", "messaget
 _STACK = ("stack", "stack_trace", "stacktrace", "error.stack_trace", "exc_info", "traceback", "backtrace", "@x")
 _ERROR = ("err", "error", "error.message", "exception", "thrown", "cause", "reason", "errors", "context", "attr")
 _DETAIL = ("code", "url", "addr", "address", "host", "port", "path", "file", "variable", "signal")
-_PAIR = re.compile(r'(?<!\S)([\w.@-]{1,40})=(?:"((?:[^"\\]|\\.)*+)"|(\S*))')
-_IS_LOGFMT = re.compile(r"(?:[\w.]{1,20}=(?:\"[^\"]{0,60}\"|\S{0,60}) ){0,4}(?:level|lvl|severity)=")
+_PAIR = regex(r'(?<!\S)([\w.@-]{1,40})=(?:"((?:[^"\\]|\\.)*+)"|(\S*))')
+_IS_LOGFMT = regex(r"(?:[\w.]{1,20}=(?:\"[^\"]{0,60}\"|\S{0,60}) ){0,4}(?:level|lvl|severity)=")
 # Wrappers seldom nest deeper, and a hostile line may nest without end.
 _DEEPEST = 5
 

@@ -1,24 +1,23 @@
 """Plain lines that begin with a time or a level: klog, Redis, Postgres, MySQL, nginx, and most loggers' defaults."""
 
-import re
-
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.logs.formats.entry import LEVELS, Entry, LogLevel
 
-_TIME = re.compile(
+_TIME = regex(
     r"\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d| UTC| GMT)?\]?\s*"
     r"|\[\w{3} \w{3} [ \d]\d [\d:.]{8,15} \d{4}\] "  # PHP's server, Apache
 )
-_KLOG = re.compile(r"(?P<level>[IWEF])\d{4} [^\]]{0,80}\] ")
-_REDIS = re.compile(r"\d{1,7}:[MCSX] \d\d \w{3} \d{4} [\d:.]{8,12} (?P<mark>[.*#-]) ")
-_DATABASE = re.compile(r"\[\d{1,7}\](?: \S{1,80})? (?P<level>[A-Z]{3,9}):  |\d{1,9} \[(?P<mysql>[A-Z]\w{3,6})\] ")
-_LETTER = re.compile(r"([CEWNID]) \| ")  # etcd before 3.5
+_KLOG = regex(r"(?P<level>[IWEF])\d{4} [^\]]{0,80}\] ")
+_REDIS = regex(r"\d{1,7}:[MCSX] \d\d \w{3} \d{4} [\d:.]{8,12} (?P<mark>[.*#-]) ")
+_DATABASE = regex(r"\[\d{1,7}\](?: \S{1,80})? (?P<level>[A-Z]{3,9}):  |\d{1,9} \[(?P<mysql>[A-Z]\w{3,6})\] ")
+_LETTER = regex(r"([CEWNID]) \| ")  # etcd before 3.5
 _WORDS = "|".join(name for name in LEVELS if len(name) > 1 and name not in ("log", "note", "system", "fail"))
-_LEVEL = re.compile(
+_LEVEL = regex(
     rf"(?<![\w/'\"-])(?P<upper>{_WORDS.upper()})(?![\w/'\"=-])|\[(?P<bracketed>(?i:{_WORDS})) {{0,2}}\]"
     rf"|^(?P<leading>{_WORDS}|fail)(?=[:\t])|^(?:PHP )?(?P<php>Warning|Notice):"
 )
 # A level after one of these is part of a message that the line quotes.
-_MESSAGE_HAS_BEGUN = re.compile(r"(?:Error|Exception|failed|error)\b")
+_MESSAGE_HAS_BEGUN = regex(r"(?:Error|Exception|failed|error)\b")
 # Time, process, thread and logger fit in this many characters.
 _LONGEST_HEADER = 90
 

@@ -1,52 +1,46 @@
 """What a document is made of. Every string is plain text, with identifiers in backticks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from kubectl_probedoctor.report.contract import Affected, Changed, Graph
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     level: int
     text: str
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Definitions:
+class Definitions(Struct, frozen=True):
     """Texts under labels."""
 
     rows: Sequence[tuple[str, str]]
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     text: str
     tag: str
     details: Sequence[tuple[str, str]]
     """Each with where it comes from."""
 
 
-@dataclass(frozen=True)
-class Steps:
+class Steps(Struct, frozen=True):
     """A numbered list."""
 
     steps: Sequence[Step]
 
 
-@dataclass(frozen=True)
-class Bullets:
+class Bullets(Struct, frozen=True):
     texts: Sequence[str]
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Struct, frozen=True):
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     alignment: Sequence[str] = ()
@@ -61,14 +55,12 @@ class Grid:
         return self.alignment or ["left"] * len(self.columns)
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(Struct, frozen=True):
     language: str
     text: str
 
 
-@dataclass(frozen=True)
-class Pictures:
+class Pictures(Struct, frozen=True):
     """Containers whose runs are drawn, in a format that can draw."""
 
     subjects: Sequence[Affected]
@@ -79,15 +71,13 @@ class Pictures:
     change: Changed | None = None
 
 
-@dataclass(frozen=True)
-class Box:
+class Box(Struct, frozen=True):
     title: str
     lines: Sequence[str]
     is_changed: bool
 
 
-@dataclass(frozen=True)
-class ChainPicture:
+class ChainPicture(Struct, frozen=True):
     boxes: Sequence[Box]
 
 

@@ -1,8 +1,8 @@
 """Which listings a file answers in full. What it lacks must never look like an empty list."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 from kubectl_probedoctor.facts.needs import Listing, Unread
 from kubectl_probedoctor.kube.objects.event import Event
@@ -28,7 +28,7 @@ class Coverage:
     def gap(self, listing: Listing) -> Unread | None:
         """None if the listing is known in full."""
         if not listing.kind.namespaced:
-            listing = replace(listing, namespace=None)
+            listing = dataclasses.replace(listing, namespace=None)
         # The events of nodes are in `default`, where a file may well have nothing else.
         is_elsewhere = self._only_namespaces and listing.namespace and listing.namespace not in self._only_namespaces
         if is_elsewhere and listing.kind != Event.kind:

@@ -1,11 +1,13 @@
 """A snapshot, a dump or the output of `kubectl get`, as a source that answers as the cluster did."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
 from typing import BinaryIO
 
+from msgspec.structs import replace
+
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.facts.needs import (
     Discovery,
     Listing,
@@ -96,7 +98,7 @@ class _Snapshot:
         statuses = pod.statuses if isinstance(pod, Pod) else ()
         # While a container waits, the kubelet gives its last run's log either way. A dump asks only without `previous`.
         if tail not in self._logs and any(each.name == tail.container and each.state.waiting for each in statuses):
-            tail = replace(tail, previous=False)
+            tail = dataclasses.replace(tail, previous=False)
         return self._logs.get(tail, ABSENT)
 
     def _list(self, listing: Listing) -> Reading:
@@ -110,7 +112,7 @@ class _Snapshot:
     def _lacks_only_other_namespaces(self, listing: Listing) -> bool:
         here = self.origin.namespaces
         is_everywhere = listing.kind.namespaced and not (listing.namespace or listing.node or listing.name)
-        return is_everywhere and bool(here) and not self._coverage.gap(replace(listing, namespace=here[0]))
+        return is_everywhere and bool(here) and not self._coverage.gap(dataclasses.replace(listing, namespace=here[0]))
 
     def _damage_to(self, listing: Listing) -> Unread | None:
         return next((gap for lost, gap in self._contents.collection.unread.items() if lost.may_overlap(listing)), None)

@@ -4,7 +4,8 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kubectl_probedoctor.facts import past
 from kubectl_probedoctor.facts.needs import Past, Topic
@@ -16,8 +17,7 @@ _MOST_RISING = 10
 _RAW = "{series}[{span}]"
 
 
-@dataclass(frozen=True)
-class _Recipe:
+class _Recipe(Struct, frozen=True):
     label: str
     """The one that holds the need's name."""
     expressions: Mapping[str, str]
@@ -59,8 +59,7 @@ _RECIPES: dict[Topic, _Recipe] = {
 }
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(Struct, frozen=True):
     metric: str
     text: str
     at: float

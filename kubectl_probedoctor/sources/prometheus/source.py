@@ -1,14 +1,15 @@
 """A source with a past: it answers `Past` from a Prometheus, and passes every other need on."""
 
+import dataclasses
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.grouping import group_by
 from kubectl_probedoctor.facts.needs import Listing, Need, Past, Reading, Unread
@@ -78,7 +79,8 @@ class WithPast:
         now = self.now()
         earliest = min(now - _DAY, self._since if isinstance(self._since, datetime) else now - self._since).timestamp()
         needs = [
-            replace(need, start=max(need.start, earliest, 1), end=min(need.end, now.timestamp())) for need in needs
+            dataclasses.replace(need, start=max(need.start, earliest, 1), end=min(need.end, now.timestamp()))
+            for need in needs
         ]
         too_old: dict[Need, Reading] = {need: History(()) for need in needs if need.start >= need.end}
         needs = [need for need in needs if need not in too_old]

@@ -1,8 +1,9 @@
 """The one notion of a change."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
+
+from msgspec import Struct
 
 from kubectl_probedoctor.kube.kind import Ref
 
@@ -19,8 +20,7 @@ class Sort(Enum):
     BOOT = auto()
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     sort: Sort
     ref: Ref
     what: str

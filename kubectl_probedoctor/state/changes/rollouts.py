@@ -1,13 +1,13 @@
 """The changes of a workload: its revisions, its scaling, and an image that moved under its tag."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import cached_property, regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.kube.objects.node import Node
 from kubectl_probedoctor.kube.objects.pod import Pod
@@ -18,12 +18,11 @@ from kubectl_probedoctor.state.workload import Revision, WorkloadState, is_young
 
 # A busy controller takes this long to act on a write.
 _TO_ACT = timedelta(seconds=30)
-_SCALED = re.compile(r"Scaled \w+ replica set (?P<set>\S+)(?: from (\d{1,9}))? to (?P<to>\d{1,9})(?: from (\d{1,9}))?")
-_DIGEST = re.compile(r"(?P<of_a_registry>@)?(?P<digest>sha256:[0-9a-f]{64})$")
+_SCALED = regex(r"Scaled \w+ replica set (?P<set>\S+)(?: from (\d{1,9}))? to (?P<to>\d{1,9})(?: from (\d{1,9}))?")
+_DIGEST = regex(r"(?P<of_a_registry>@)?(?P<digest>sha256:[0-9a-f]{64})$")
 
 
-@dataclass(frozen=True, eq=False)
-class Rollout:
+class Rollout(Struct, frozen=True, eq=False, dict=True):
     workload: WorkloadState
     old: Revision
     new: Revision
@@ -60,8 +59,7 @@ class Rollout:
         )
 
 
-@dataclass(frozen=True)
-class MovedTag:
+class MovedTag(Struct, frozen=True):
     change: Change
     container: str
     working_image: str

@@ -1,15 +1,17 @@
 """Why the API server cannot call a webhook or an aggregated API: the two are reached in the same way."""
 
 import re
-from dataclasses import dataclass
 
+from msgspec import Struct
+
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, Remedy, link
 from kubectl_probedoctor.kube.objects.service import Service, ServiceReference
 from kubectl_probedoctor.report.contract import Evidence, Link
 from kubectl_probedoctor.state.cluster import ClusterState
 
-TIMED_OUT = re.compile(r"deadline exceeded|timeout exceeded|i/o timeout|timed out|request canceled while", re.I)
+TIMED_OUT = regex(r"deadline exceeded|timeout exceeded|i/o timeout|timed out|request canceled while", re.I)
 
 # Go's crypto/x509 and net/http, and kube-aggregator/pkg/controllers/status, write these.
 # A backend that sends a certificate or a status is up, so the state of its pods explains nothing.
@@ -23,8 +25,7 @@ _ANSWERED = (
 )
 
 
-@dataclass(frozen=True)
-class Outage:
+class Outage(Struct, frozen=True):
     reason: str
     """Completes "cannot be called: …"."""
     remedy: Remedy

@@ -10,8 +10,8 @@ Raise the quota, or ask for less. A rolling update needs room for its extra pods
 """
 
 import math
-import re
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Blame, Cause, Tier, on
@@ -25,7 +25,7 @@ from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.workload import WorkloadState
 
 # apiserver/pkg/admission/plugin/resourcequota/controller.go
-_EXCEEDED = re.compile(r'exceeded quota: ([\w.-]+), requested: (\S+), used: (\S+), limited: ([^\s"\]]+)')
+_EXCEEDED = regex(r'exceeded quota: ([\w.-]+), requested: (\S+), used: (\S+), limited: ([^\s"\]]+)')
 
 
 def check_workload(workload: WorkloadState) -> Answer:

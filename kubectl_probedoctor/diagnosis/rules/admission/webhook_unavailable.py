@@ -11,10 +11,9 @@ Restore its backend, and keep the webhook's own namespace out of its `namespaceS
 delete the configuration that it left behind.
 """
 
-import re
-
 import msgspec
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Blame, Cause, Tier, on
 from kubectl_probedoctor.diagnosis.remedies.changes import ObjectChange
@@ -28,8 +27,8 @@ from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.workload import WorkloadState
 
 # apiserver/pkg/util/webhook/error.go, and client.go for the address.
-_FAILED_CALL = re.compile(r'failed calling (?:admission )?webhook "([^"]+)"')
-_SERVICE_URL = re.compile(r"https://([\w-]+)\.([\w-]+)\.svc:(\d{1,5})")
+_FAILED_CALL = regex(r'failed calling (?:admission )?webhook "([^"]+)"')
+_SERVICE_URL = regex(r"https://([\w-]+)\.([\w-]+)\.svc:(\d{1,5})")
 
 
 def check_workload(workload: WorkloadState) -> Answer:

@@ -1,6 +1,6 @@
 """What the causes of a failed call have in common."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.rules._may_clear import TIME_TO_SETTLE

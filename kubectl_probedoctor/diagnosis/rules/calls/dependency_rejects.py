@@ -8,9 +8,9 @@ connection, of a database or table that it lacks, or of a write. So the network 
 It depends on the refusal. The report names the server, and the setting or Secret that the app uses for it.
 """
 
-import re
-from dataclasses import replace
+from msgspec.structs import replace
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Remedy
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
@@ -48,7 +48,7 @@ _REFUSALS = {
     Problem.SERVER_NOT_READY: ("is not able to serve", "see why {server} fails: its own log will say"),
 }
 _SERVERS_OWN = (Problem.TOO_MANY_CLIENTS, Problem.SERVER_FULL, Problem.SERVER_NOT_READY)
-_DATABASE_NAME = re.compile(r"(?:DB|DATABASE)(?:_?NAME)?$")
+_DATABASE_NAME = regex(r"(?:DB|DATABASE)(?:_?NAME)?$")
 
 
 def check_container(container: ContainerState) -> Answer:

@@ -9,7 +9,7 @@ finding.
 Correct the name, or create its Service. Where the Service exists, mend the pod's `dnsPolicy` or the cluster's DNS.
 """
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Edge, Remedy, Supported, link

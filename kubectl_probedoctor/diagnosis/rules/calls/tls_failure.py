@@ -9,7 +9,8 @@ Give the app the authority's certificate, renew the server's, or call it by a na
 """
 
 import re
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Remedy
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on

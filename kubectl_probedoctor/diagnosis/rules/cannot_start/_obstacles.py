@@ -1,10 +1,10 @@
 """What keeps a pod off the nodes, by name: the scheduler's reasons, set against the pod's spec and the nodes."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from kubectl_probedoctor.common.grouping import group_by
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import agree, listed
 from kubectl_probedoctor.kube.objects.node import Node, Taint
 from kubectl_probedoctor.kube.objects.placement import Affinity, LabelSelector, PodAffinity
@@ -17,8 +17,8 @@ from kubectl_probedoctor.state.placement import CORDONED, LOST, Placement, repor
 from kubectl_probedoctor.state.pod import PodState
 
 # The reasons are those of Kubernetes' pkg/scheduler/framework/plugins/* and pkg/kubelet/lifecycle/predicate.go
-SHORT_OF = re.compile(r"Insufficient ([\w./-]*\w)")
-_TAINT = re.compile(r"taint \{([^:}]*): ?([^}]*)\}")
+SHORT_OF = regex(r"Insufficient ([\w./-]*\w)")
+_TAINT = regex(r"taint \{([^:}]*): ?([^}]*)\}")
 _MAKE_ROOM = "set maxUnavailable to 1, so that an old pod makes room for the new one; or add a node"
 
 

@@ -12,6 +12,7 @@ Create the object in the pod's namespace, or correct the reference. The kubelet 
 import re
 from collections.abc import Iterator
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Edge, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
@@ -24,15 +25,15 @@ from kubectl_probedoctor.state.relatives import makers_of_secret
 from kubectl_probedoctor.state.runs import quote, quote_status
 
 # kubernetes/kubernetes pkg/kubelet/kubelet_pods.go, and pkg/volume: secret, configmap and projected.
-_MISSING = re.compile(
+_MISSING = regex(
     r"""(secret|configmap)s? "[^"]*" not found|couldn't find key \S+ in \w+ \S+|references non-existent \w+ key: \S+""",
     re.I,
 )
-_SECRET = re.compile(r'secrets? "([^"]*)"|in Secret [^/\s]+/(\S+)')
+_SECRET = regex(r'secrets? "([^"]*)"|in Secret [^/\s]+/(\S+)')
 # pkg/volume/csi/csi_util.go: the Secret of a volume's driver can be in any namespace.
-_ELSEWHERE = re.compile(r"failed to find the secret \S+ in the namespace (\S+)")
+_ELSEWHERE = regex(r"failed to find the secret \S+ in the namespace (\S+)")
 # pkg/kubelet/kuberuntime/security_context_others.go.
-_AS_ROOT = re.compile(r"has runAsNonRoot and image|runAsUser breaks non-root policy")
+_AS_ROOT = regex(r"has runAsNonRoot and image|runAsUser breaks non-root policy")
 # An operator may still be about to create it.
 _TIME_TO_APPEAR = 30
 

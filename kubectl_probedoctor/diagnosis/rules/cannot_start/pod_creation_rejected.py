@@ -11,6 +11,7 @@ Meet the policy that the message names, or change it.
 
 import re
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
@@ -62,13 +63,13 @@ _REFUSERS = (
     (r'" is invalid: ', "their spec is invalid", "correct the field that the refusal names"),
 )
 # kubernetes/plugin/pkg/admission/limitranger/admission.go
-_OUT_OF_RANGE = re.compile(
+_OUT_OF_RANGE = regex(
     r"(?P<bound>minimum|maximum) (?P<resource>\S+) usage per|(?P<ratio>\S+) max limit to request ratio"
 )
 # kubernetes/pkg/apis/core/validation. A template with this fault is itself refused, so the limit is a default.
-_ABOVE_DEFAULT = re.compile(r"must be less than or equal to (\S+) limit")
+_ABOVE_DEFAULT = regex(r"must be less than or equal to (\S+) limit")
 # kubernetes/pkg/kubelet/kubelet.go puts this before any reason.
-_REJECTED_BY_KUBELET = re.compile(r"Pod was rejected: ")
+_REJECTED_BY_KUBELET = regex(r"Pod was rejected: ")
 _REFUSED_BY_KUBELET = (
     "UnexpectedAdmissionError",
     "SysctlForbidden",

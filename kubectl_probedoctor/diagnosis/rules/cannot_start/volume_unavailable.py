@@ -12,8 +12,10 @@ strategy.
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
+from msgspec.structs import replace
+
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Edge, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
@@ -34,16 +36,16 @@ from kubectl_probedoctor.state.pod import PodState
 from kubectl_probedoctor.state.runs import quote
 
 # kubernetes/kubernetes pkg/scheduler/framework/plugins: volumebinding, volumezone and volumerestrictions.
-_CLAIM = re.compile(
+_CLAIM = regex(
     r'persistentvolumeclaim "[^"]*"[\w ]*|unbound immediate PersistentVolumeClaims'
     r"|didn't find available persistent volumes to bind|binding volumes|not have enough free storage",
     re.I,
 )
-_ELSEWHERE = re.compile(r"volume node affinity conflict|PersistentVolume's node affinity|no available volume zone")
-_FULL_NODE = re.compile(r"Insufficient|Too many pods")
+_ELSEWHERE = regex(r"volume node affinity conflict|PersistentVolume's node affinity|no available volume zone")
+_FULL_NODE = regex(r"Insufficient|Too many pods")
 _MOUNT_TROUBLES = ("FailedMount", "FailedAttachVolume", "FailedMapVolume", "VolumePermissionChangeInProgress")
 # pkg/controller/volume/attachdetach/reconciler/reconciler.go, in its old and its new words.
-_HELD = re.compile(r"Multi-Attach|Waiting for detach")
+_HELD = regex(r"Multi-Attach|Waiting for detach")
 # pkg/volume, and staging/src/k8s.io/mount-utils, which passes on the words of mount(8).
 _MOUNT_FAULTS = (
     (r"hostPath type check failed", "its hostPath is not on the node", "create the path, or correct its type"),
@@ -65,9 +67,9 @@ _MOUNT_FAULTS = (
         "restore the server, or the way to it",
     ),
 )
-_VOLUME = re.compile(r'for volume "([^"]*)"')
+_VOLUME = regex(r'for volume "([^"]*)"')
 # opencontainers/runc libcontainer/rootfs_linux.go; containers/crun src/libcrun/linux.c; pkg/kubelet/kubelet_pods.go.
-_MOUNT_AT_START = re.compile(r"error mounting|mount `[^`]*` to `|failed to (prepare|create) subPath")
+_MOUNT_AT_START = regex(r"error mounting|mount `[^`]*` to `|failed to (prepare|create) subPath")
 
 
 def check_claim(state: ClaimState) -> Answer:

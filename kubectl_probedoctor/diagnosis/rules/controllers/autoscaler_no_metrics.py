@@ -9,8 +9,7 @@ one too. Where only one of several metrics is lost, the condition can stay True,
 Give every container a request, injected ones too; or install or restore the server of the metrics API that it names.
 """
 
-import re
-
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Edge, Remedy, Supported, link
@@ -23,11 +22,11 @@ from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.owners import direct_owner
 
 # kubernetes/kubernetes pkg/controller/podautoscaler: replica_calculator.go, metrics/client.go and horizontal.go.
-_NO_REQUEST = re.compile(r"missing (?:pod-level )?request for (\w+)(?: in container (\S+))?")
-_NO_CONTAINER = re.compile(r"container (\S+) not present in metrics|failed to get container metrics")
-_NO_API = re.compile(r"could not find the requested resource|no known available metric versions|no custom metrics API")
+_NO_REQUEST = regex(r"missing (?:pod-level )?request for (\w+)(?: in container (\S+))?")
+_NO_CONTAINER = regex(r"container (\S+) not present in metrics|failed to get container metrics")
+_NO_API = regex(r"could not find the requested resource|no known available metric versions|no custom metrics API")
 _API_DOWN = "currently unable to handle the request"
-_NO_SAMPLES = re.compile(r"did not receive metrics|no metrics returned|no pods returned|could not find the metric")
+_NO_SAMPLES = regex(r"did not receive metrics|no metrics returned|no pods returned|could not find the metric")
 _GROUPS = {"Resource": "metrics.k8s.io", "ContainerResource": "metrics.k8s.io", "External": "external.metrics.k8s.io"}
 # A new pod is measured only after it is Ready and has been sampled twice.
 _TIME_TO_SAMPLE = 180

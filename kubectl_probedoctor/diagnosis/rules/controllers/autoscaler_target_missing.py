@@ -8,8 +8,8 @@ Correct the kind, `apiVersion` or name in `scaleTargetRef`. If the workload was 
 """
 
 import difflib
-import re
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Remedy, Supported, link
@@ -22,7 +22,7 @@ from kubectl_probedoctor.kube.objects.workload import Deployment, StatefulSet
 from kubectl_probedoctor.report.contract import Evidence
 
 # kubernetes/kubernetes pkg/controller/podautoscaler/horizontal.go passes on the API server's and the mapper's errors.
-_MISSING = re.compile(r"not found|no matches for kind|could not find the requested resource")
+_MISSING = regex(r"not found|no matches for kind|could not find the requested resource")
 
 
 def check_autoscaler(subject: AutoscalerSubject) -> Answer:

@@ -16,6 +16,7 @@ import statistics
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import agree, count
 from kubectl_probedoctor.common.times import format_duration, seconds_between
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Refuted, Supported, link, target_of
@@ -32,7 +33,7 @@ from kubectl_probedoctor.state.curves import graph
 
 # Where only the failing pods' usage is known, less than this says nothing of the node.
 _MOST_OF_A_NODE = 0.5
-_JVM = re.compile(r"\b(java|jdk|jre|jvm|openjdk|temurin|corretto)\b|JAVA_|springframework", re.I)
+_JVM = regex(r"\b(java|jdk|jre|jvm|openjdk|temurin|corretto)\b|JAVA_|springframework", re.I)
 
 
 def check_suspect(suspect: Suspect) -> Answer:

@@ -11,8 +11,7 @@ Bring the node back, or delete it so that its pods are replaced. Never force-del
 may still be running.
 """
 
-import re
-
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.times import seconds_between
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Blame, Cause, Tier, on
@@ -40,9 +39,9 @@ from kubectl_probedoctor.state.runs import quote
 
 # kubernetes/kubernetes: pkg/kubelet/nodeshutdown/nodeshutdown_manager.go, pkg/controller/podgc/gc_controller.go
 _SHUT_DOWN = ("Terminated", "NodeShutdown", "Shutdown", "NodeLost")
-_NODE_WENT = re.compile(r"node shutdown|node no longer exists|out-of-service")
+_NODE_WENT = regex(r"node shutdown|node no longer exists|out-of-service")
 # kubernetes/kubernetes: pkg/kubelet/runtime.go, pkg/kubelet/pleg/generic.go
-_STOPS_EVERY_POD = re.compile(r"container runtime (is down|not ready|status check)|PLEG|shutting down")
+_STOPS_EVERY_POD = regex(r"container runtime (is down|not ready|status check)|PLEG|shutting down")
 # A reboot, or the node controller's wait before it calls a node lost, takes about this long.
 _SAME_OUTAGE = 120
 

@@ -10,6 +10,7 @@ Exempt the health path from authentication. A token in the probe's headers is re
 
 import re
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Remedy
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
 from kubectl_probedoctor.diagnosis.remedies.patches import call_probe
@@ -22,9 +23,7 @@ from kubectl_probedoctor.logs.clues import last_match
 from kubectl_probedoctor.state.container import ContainerState
 from kubectl_probedoctor.state.probe_failures import ProbeOutcome
 
-_UNKNOWN_HOST = re.compile(
-    r"Invalid (HTTP_HOST|Host header|hostname)|DisallowedHost|Blocked hosts?:|untrusted host", re.I
-)
+_UNKNOWN_HOST = regex(r"Invalid (HTTP_HOST|Host header|hostname)|DisallowedHost|Blocked hosts?:|untrusted host", re.I)
 
 
 def check_container(container: ContainerState) -> Answer:

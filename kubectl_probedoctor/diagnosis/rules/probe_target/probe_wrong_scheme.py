@@ -10,6 +10,7 @@ Set the probe's `scheme` to what the port speaks. The kubelet does not verify ce
 
 import re
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Refuted, Remedy
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
 from kubectl_probedoctor.diagnosis.remedies.patches import change_container, list_sockets, offer, probes_like
@@ -25,13 +26,13 @@ from kubectl_probedoctor.state.container import ContainerState
 from kubectl_probedoctor.state.failing_probe import FailingProbe
 from kubectl_probedoctor.state.probe_failures import Attempt, ProbeOutcome
 
-_TLS = re.compile(r"\b(tls|ssl|https)\b|(tls|ssl)[-_]|cert[-_]?file", re.I)
+_TLS = regex(r"\b(tls|ssl|https)\b|(tls|ssl)[-_]|cert[-_]?file", re.I)
 # golang/go: src/net/http/server.go. A log names links and the TLS of its own calls too, so only these count.
-_TURNED_AWAY = re.compile(
+_TURNED_AWAY = regex(
     r"TLS handshake error|HTTP request (was sent )?to (an )?HTTPS|not an SSL/TLS record|:http request\b", re.I
 )
-_SERVES_TLS = re.compile(r"\b(serving|listening|server)\b[^/]*\b(tls|ssl|securely)\b|\b(tls|ssl) (is )?enabled", re.I)
-_SWITCHED_OFF = re.compile(r"\b(no|not|without|disabled?|off|false|insecure)\b", re.I)
+_SERVES_TLS = regex(r"\b(serving|listening|server)\b[^/]*\b(tls|ssl|securely)\b|\b(tls|ssl) (is )?enabled", re.I)
+_SWITCHED_OFF = regex(r"\b(no|not|without|disabled?|off|false|insecure)\b", re.I)
 
 
 def check_container(container: ContainerState) -> Answer:

@@ -8,9 +8,9 @@ no other cause. Or a server stays up, and logs that the app inside it failed to 
 Fix that error. If it came with a rollout, undo the rollout first.
 """
 
-import re
-from dataclasses import replace
+from msgspec.structs import replace
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Refuted, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
@@ -27,7 +27,7 @@ from kubectl_probedoctor.state.lost_runs import crash_loop_of, lost_runs
 from kubectl_probedoctor.state.runs import SIGNALS, quote
 from kubectl_probedoctor.state.workload import WorkloadState
 
-_VARYING = re.compile(r"[0-9a-f]{6,}|\d+")
+_VARYING = regex(r"[0-9a-f]{6,}|\d+")
 
 
 def check_container(container: ContainerState) -> Answer:

@@ -8,7 +8,7 @@ events of a Job's deleted pod show that it never started, the chain goes on to w
 Raise the deadline, or find why the work took longer than it used to.
 """
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.times import format_duration
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Edge, Remedy, Supported, link

@@ -11,6 +11,7 @@ Give one of the two another port.
 import re
 from itertools import takewhile
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
 from kubectl_probedoctor.diagnosis.remedies.patches import read_the_log
@@ -19,8 +20,8 @@ from kubectl_probedoctor.logs.lines import Line, Log
 from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.container import ContainerState
 
-_IN_USE = re.compile(r"address (already )?in use|EADDRINUSE|port \d+ (is|was) already in use", re.I)
-_OTHER_CRASH = re.compile(
+_IN_USE = regex(r"address (already )?in use|EADDRINUSE|port \d+ (is|was) already in use", re.I)
+_OTHER_CRASH = regex(
     r"(?!.*(?i:bind|listen|socket|port|address|start|server))"
     r".*(\w(Error|Exception):|\b(?i:panic|fatal)\b)"
 )

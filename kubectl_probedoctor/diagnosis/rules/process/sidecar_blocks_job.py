@@ -8,8 +8,7 @@ like a proxy or an agent. The Job never completes, and a CronJob under `Forbid` 
 Make the helper a native sidecar: an init container with `restartPolicy: Always`, which is stopped when the work ends.
 """
 
-import re
-
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.common.times import format_duration, seconds_between
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Remedy, Supported, link
@@ -19,7 +18,7 @@ from kubectl_probedoctor.kube.objects.pod import Container
 from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.pod import PodState
 
-_HELPER = re.compile(
+_HELPER = regex(
     r"proxy|sidecar|envoy|agent|daprd|fluent|filebeat|promtail|vector|otel|collector|shipper|forwarder|bouncer|tunnel|mesh"
     r"|\b(logs?|logger|metrics|statsd)\b"
 )

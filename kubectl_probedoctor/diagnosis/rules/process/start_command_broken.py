@@ -11,6 +11,7 @@ Correct `command` and `args`, or the image.
 
 import re
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
 from kubectl_probedoctor.diagnosis.remedies.patches import read_the_log
@@ -20,7 +21,7 @@ from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.container import ContainerState
 from kubectl_probedoctor.state.start_errors import StartError, start_error
 
-_CANNOT_EXEC = re.compile(
+_CANNOT_EXEC = regex(
     r"exec format error|^exec \S+: (no such file|permission denied)|exec user process caused"
     r"|Unable to access jarfile|Could not find or load main class|python[\d.]*: can't open file",
     re.I,

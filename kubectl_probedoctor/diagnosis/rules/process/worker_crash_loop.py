@@ -8,7 +8,7 @@ restart, and the pod may be Ready. SIGKILL under a memory limit is most often th
 For SIGKILL, raise the memory limit or run fewer workers. For a timeout, find the call that blocks.
 """
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Remedy, link
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on

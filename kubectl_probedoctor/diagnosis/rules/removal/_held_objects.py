@@ -1,8 +1,8 @@
 """What keeps an object other than a pod after it was deleted."""
 
-import re
 from collections.abc import Iterator
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.common.times import format_duration, seconds_between
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Edge, Remedy, Supported, link
@@ -21,8 +21,8 @@ from kubectl_probedoctor.state.runs import quote
 # A controller's clean-up takes seconds, unless it waits for a cloud, or for pods to stop.
 _TIME_TO_CLEAN_UP = 120
 # kubernetes/kubernetes pkg/controller/namespace/deletion/status_condition_utils.go.
-_REMAINING = re.compile(r"([a-z0-9.-]+?)\.? has \d+ resource instances")
-_UNDISCOVERED = re.compile(r"([a-z0-9.-]+)/(v\w+): ")
+_REMAINING = regex(r"([a-z0-9.-]+?)\.? has \d+ resource instances")
+_UNDISCOVERED = regex(r"([a-z0-9.-]+)/(v\w+): ")
 
 
 def held_by_a_finalizer(found: KubeObject | None, facts: Facts) -> Answer:

@@ -8,8 +8,7 @@ its containers is an effect. Pods that use more than they request go first, then
 Request what the pod really uses, so that it is placed where it fits and is no longer first in line.
 """
 
-import re
-
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Blame, Cause, Tier, on
@@ -20,7 +19,7 @@ from kubectl_probedoctor.state.pod import PodState
 from kubectl_probedoctor.state.runs import quote
 
 # kubernetes/kubernetes: pkg/kubelet/eviction/helpers.go
-_RESOURCE = re.compile(r"low on resource: \[?([\w-]+)|had condition: \[(\w+)")
+_RESOURCE = regex(r"low on resource: \[?([\w-]+)|had condition: \[(\w+)")
 _PRESSURES = ("MemoryPressure", "DiskPressure", "PIDPressure")
 
 

@@ -10,13 +10,14 @@ Raise that limit, or write less: logs, caches and temporary files all count.
 
 import re
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
 from kubectl_probedoctor.report.contract import RuledOut
 from kubectl_probedoctor.state.pod import PodState
 
 # kubernetes/kubernetes: pkg/kubelet/eviction/helpers.go
-_OWN_LIMIT = re.compile(
+_OWN_LIMIT = regex(
     r"local ephemeral storage limit|ephemeral local storage usage exceeds|Usage of EmptyDir volume", re.I
 )
 

@@ -11,8 +11,9 @@ Find what the app keeps, with a heap profile late in a run. A higher limit only 
 
 import statistics
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.prose import count
 from kubectl_probedoctor.common.sizes import format_size

@@ -9,7 +9,7 @@ With `--prometheus`, the volume's past picks among them, and a claim that has ju
 Make the volume larger, or delete what it does not need. A volume can also run out of inodes.
 """
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Remedy, Supported, link

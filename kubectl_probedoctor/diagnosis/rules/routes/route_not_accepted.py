@@ -10,9 +10,9 @@ Gateway, a listener or the class.
 Name a class or Gateway that exists. Meet the listener's `allowedRoutes` and `hostname`, or mend what is named.
 """
 
-import re
-from dataclasses import replace
+from msgspec.structs import replace
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.common.times import format_duration
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Edge, Remedy, Supported, link
@@ -40,7 +40,7 @@ from kubectl_probedoctor.state.provisioning import (
 from kubectl_probedoctor.state.runs import quote
 
 # Reasons of the AWS, GCE and NGINX controllers. Others, such as cert-manager, warn about Ingresses that are served.
-_FAILURE = re.compile(r"^Failed|^Sync$|^Translate$|^Rejected$")
+_FAILURE = regex(r"^Failed|^Sync$|^Translate$|^Rejected$")
 # What a Gateway says while its address or its proxy is on the way.
 _UNDER_WAY = ("Pending", "AddressNotAssigned", "NoResources", "NotReconciled")
 

@@ -9,8 +9,10 @@ Bind a role that grants that verb on that resource, or run the pod under the acc
 """
 
 import re
-from dataclasses import replace
 
+from msgspec.structs import replace
+
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
 from kubectl_probedoctor.diagnosis.remedies.changes import PodChange
@@ -22,7 +24,7 @@ from kubectl_probedoctor.logs.problems import Problem
 from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.container import ContainerState
 
-_REFUSAL = re.compile(
+_REFUSAL = regex(
     r"system:serviceaccount:(?P<home>[a-z0-9-]+):(?P<account>[a-z0-9.-]+)\W+cannot (?P<verb>[a-z]+) resource \W+"
     r"(?P<resource>[a-z0-9./-]+)\W+in API group \W+?(?P<group>[a-z0-9.-]*)\W+"
     r"(?:in the namespace \W+(?P<namespace>[a-z0-9-]+)|at the cluster scope)"

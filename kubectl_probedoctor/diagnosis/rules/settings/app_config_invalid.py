@@ -10,8 +10,10 @@ Correct the setting where it comes from. An undo of the rollout does not bring b
 
 import posixpath
 import re
-from dataclasses import replace
 
+from msgspec.structs import replace
+
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.common.prose import listed
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Remedy, Supported
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
@@ -29,13 +31,13 @@ from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.container import ContainerState
 from kubectl_probedoctor.state.inputs import Setting
 
-_OF_SETTINGS = re.compile(
+_OF_SETTINGS = regex(
     r"\.(?:ya?ml|json|toml|ini|conf|cfg|properties|env|pem|crt|key|jks|p12)$|^/etc/|config|secret", re.I
 )
-_FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w.:+-]*|(?<=VM option ')[\w+-]+")
-_WORD = re.compile(r"\w+")
+_FLAG = regex(r"(?<![\w-])--?[A-Za-z][\w.:+-]*|(?<=VM option ')[\w+-]+")
+_WORD = regex(r"\w+")
 # What the kubelet gives every pod for a Service of the same name as the variable's prefix.
-_SERVICE_LINK = re.compile(r"tcp://[\d.]+:\d+")
+_SERVICE_LINK = regex(r"tcp://[\d.]+:\d+")
 
 
 def check_container(container: ContainerState) -> Answer:

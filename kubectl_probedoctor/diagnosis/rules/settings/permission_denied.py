@@ -12,6 +12,7 @@ import posixpath
 import re
 from typing import Any
 
+from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
 from kubectl_probedoctor.diagnosis.remedies.changes import PodChange
@@ -23,15 +24,15 @@ from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.container import ContainerState
 from kubectl_probedoctor.state.inputs import Mount
 
-_BINDS = re.compile(
+_BINDS = regex(
     r"\bbind|\blisten|TCPServer|make_sock|SocketException|Net\.bind|socket_?server|connect(?:ion)? to \('", re.I
 )
-_PORT = re.compile(r"(?:(?<!\d\d:\d)[\d\]]:|\s:|port\W{1,3}|', )(\d{2,4})\b(?![:.]\d)")
+_PORT = regex(r"(?:(?<!\d\d:\d)[\d\]]:|\s:|port\W{1,3}|', )(\d{2,4})\b(?![:.]\d)")
 _FIRST_OPEN_PORT = 1024
-_CHANGES_OWNER = re.compile(r"chown|chmod|changing (?:ownership|permissions)|set[ug]id|setgroups", re.I)
-_TEMPORARY = re.compile(r"temporary|TempFile|TempDirectory|mk[sd]temp")
-_MAKES_A_FOLDER = re.compile(r"mkdir|makedirs|create (?:[\w-]+ )?dir|\bdir /", re.I)
-_WRITES_DATA = re.compile(r"creat|writ|sav(?:e|ing)|append", re.I)
+_CHANGES_OWNER = regex(r"chown|chmod|changing (?:ownership|permissions)|set[ug]id|setgroups", re.I)
+_TEMPORARY = regex(r"temporary|TempFile|TempDirectory|mk[sd]temp")
+_MAKES_A_FOLDER = regex(r"mkdir|makedirs|create (?:[\w-]+ )?dir|\bdir /", re.I)
+_WRITES_DATA = regex(r"creat|writ|sav(?:e|ing)|append", re.I)
 # An empty volume over one of these would hide the image's own files.
 _HOLDS_THE_IMAGE = (
     "/",
