@@ -16,6 +16,7 @@ from kubectl_probedoctor.common.errors import BadUsage
 from kubectl_probedoctor.diagnosis.question import Alert, CommandName, Question
 from kubectl_probedoctor.diagnosis.registry import CAUSES
 from kubectl_probedoctor.diagnosis.run import answer, needs
+from kubectl_probedoctor.render.formats import MOST_FINDINGS
 from kubectl_probedoctor.report.contract import Report
 from kubectl_probedoctor.sources.source import Source, gather
 
@@ -38,7 +39,7 @@ def diagnose(
         watch(terminal, flags, partial(_placed, question, flags, scope))
     source = open_source(terminal, flags.reading, flags.from_path)
     question = _placed(question, flags, scope, source)
-    report = ask(_with_past(terminal, flags, source, question), question)
+    report = ask(_with_past(terminal, flags, source, question), question, MOST_FINDINGS.get(flags.showing.output))
     show(terminal, report, flags.showing, fixes=flags.fixes)
     return exit_code(report, flags.fail_on)
 
@@ -68,8 +69,8 @@ def _with_past(terminal: Terminal, flags: DiagnoseFlags, source: Source, questio
     return with_past(source, terminal, flags.reading, flags.past, question.since)
 
 
-def ask(source: Source, question: Question) -> Report:
-    return answer(question, gather(source, partial(needs, question)))
+def ask(source: Source, question: Question, most_told: int | None = None) -> Report:
+    return answer(question, gather(source, partial(needs, question)), most_told)
 
 
 def _question(flags: DiagnoseFlags, command: CommandName, scope: ScopeFlags, name: str, container: str) -> Question:

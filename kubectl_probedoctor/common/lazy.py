@@ -1,8 +1,10 @@
 """Work that is put off until its result is first used."""
 
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+
+Item = TypeVar("Item")
 
 
 class _Pattern:
@@ -17,6 +19,21 @@ class _Pattern:
 def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
     """A run uses few of the patterns, and compiling all of them would take a seventh of `pod`'s time."""
     return cast(re.Pattern[str], _Pattern(pattern, flags))
+
+
+class Later(Generic[Item]):
+    """Items that are made when they are first gone through."""
+
+    __slots__ = ("_items", "_make")
+
+    def __init__(self, make: Callable[[], Iterable[Item]]) -> None:
+        self._make = make
+        self._items: tuple[Item, ...] | None = None
+
+    def __iter__(self) -> Iterator[Item]:
+        if self._items is None:
+            self._items = tuple(self._make())
+        return iter(self._items)
 
 
 if TYPE_CHECKING:

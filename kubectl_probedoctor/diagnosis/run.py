@@ -46,8 +46,9 @@ def needs(question: Question, facts: Facts) -> Iterable[Need]:
     return facts.asked
 
 
-def answer(question: Question, facts: Facts) -> Report:
-    walk, outcome, found = _diagnose(question, facts)
+def answer(question: Question, facts: Facts, most_told: int | None = None) -> Report:
+    """Past `most_told` findings of a cause, the others get only what a line about them needs."""
+    walk, outcome, found = _diagnose(question, facts, most_told)
     findings = tuple(each for each in found if question.ignored.isdisjoint((each.cause, *CAUSES[each.cause].refines)))
     muted = len(found) - len(findings)
     verdict = _verdict(findings, outcome)
@@ -78,7 +79,7 @@ def answer(question: Question, facts: Facts) -> Report:
     )
 
 
-def _diagnose(question: Question, facts: Facts) -> tuple[Walk, Outcome, list[Finding]]:
+def _diagnose(question: Question, facts: Facts, most_told: int | None = None) -> tuple[Walk, Outcome, list[Finding]]:
     cluster = ClusterState(
         facts,
         with_logs=question.with_logs,
@@ -87,7 +88,8 @@ def _diagnose(question: Question, facts: Facts) -> tuple[Walk, Outcome, list[Fin
     )
     walk = Walk(cluster, RANKING, SUBJECTS)
     outcome = _COMMANDS[question.command](question, walk)
-    return walk, outcome, findings_of(outcome.diagnoses, nodes_first=bool(outcome.nodes))
+    most_told = most_told if outcome.changes is None else None
+    return walk, outcome, findings_of(outcome.diagnoses, nodes_first=bool(outcome.nodes), most_told=most_told)
 
 
 def _verdict(findings: tuple[Finding, ...], outcome: Outcome) -> Verdict:

@@ -56,9 +56,9 @@ class Facts:
 
     def ask(self, *needs: Need) -> bool:
         """Whether all have been answered, if only with why they could not be read."""
-        waiting = {need for need in needs if not self.has_asked(need)}
+        waiting = [need for need in needs if not self.has_asked(need)]
         if self.is_open:
-            self.asked.extend(need for need in needs if need in waiting or self._was_cut_short(need))
+            self.asked.extend((*waiting, *filter(self._was_cut_short, needs)))
         return not waiting
 
     def require(self, listing: Listing) -> str:
@@ -92,7 +92,7 @@ class Facts:
         if self.is_open:
             self.ask(events_listing(ref))
         events = self.grouped(Event, _event_key).get((ref.kind.name, ref.namespace or "default", ref.name), ())
-        return sorted(events, key=lambda event: event.last_seen)
+        return sorted(events, key=lambda event: event.last_seen) if events else ()
 
     def served_kinds(self) -> Sequence[Kind]:
         self.ask(Discovery())
@@ -114,12 +114,14 @@ class Facts:
 
     def knows(self, listing: Listing) -> bool:
         """Whether every object of this listing was read."""
-        read = self._complete_listings
-        places = ((listing.kind, None), (listing.kind, listing.namespace))
-        return any(each.includes(listing) for place in places for each in read.get(place, ()))
+        for namespace in (None, listing.namespace):
+            for each in self._complete_listings.get((listing.kind, namespace), ()):
+                if each.includes(listing):
+                    return True
+        return False
 
     def has_asked(self, need: Need) -> bool:
-        return need in self.readings or (isinstance(need, Listing) and self.knows(need))
+        return (isinstance(need, Listing) and self.knows(need)) or need in self.readings
 
     def has_read(self, need: Need) -> bool:
         return need in self.readings and not self.unread(need)
@@ -136,7 +138,7 @@ class Facts:
     def seen(self, shape: type[Object], namespace: str | None = None) -> Sequence[Object]:
         """Sorted by name, so that the order in which objects arrived never matters."""
         if namespace is None:
-            return list(self._objects(shape).values())
+            return self.derived("all", (shape.kind,), lambda: list(self._objects(shape).values()))
         return self.grouped(shape, _namespace_key).get(namespace, ())
 
     def peek(self, shape: type[Object], namespace: str, name: str) -> Object | None:

@@ -1,31 +1,34 @@
 """What names an object: its kind, with the API group, and its place."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 
-@dataclass(frozen=True)
-class Kind:
-    """Two kinds are equal if their name and group are: Longhorn's `Node` is not the core one."""
+@dataclass(frozen=True, eq=False)
+class Kind(tuple[str, str]):
+    """Two kinds are equal if their name and group are: Longhorn's `Node` is not the core one.
+
+    It is the tuple of those two, since it is part of most keys, and a tuple is hashed and compared without a call.
+    """
 
     name: str
     group: str = ""
-    plural: str = field(kw_only=True, compare=False)
-    version: str = field(default="v1", compare=False)
-    namespaced: bool = field(default=True, compare=False)
-    short_names: tuple[str, ...] = field(default=(), compare=False)
-    saved: Literal["masked", "modelled fields"] = field(default="modelled fields", compare=False)
+    plural: str = field(kw_only=True)
+    version: str = "v1"
+    namespaced: bool = True
+    short_names: tuple[str, ...] = ()
+    saved: Literal["masked", "modelled fields"] = "modelled fields"
     """What a snapshot keeps: the whole object with its secrets masked, or only the fields of its struct."""
-    is_custom: bool = field(default=False, compare=False)
+    is_custom: bool = False
     """A cluster may not serve it, or may serve another version. Discovery tells."""
-    by_name_only: bool = field(default=False, compare=False)
+    by_name_only: bool = False
     """Its objects may be private, so a few requests are never merged into a list of them all."""
-    has_status: bool = field(default=True, compare=False)
-    outlines: "Kind | None" = field(default=None, compare=False)
+    has_status: bool = True
+    outlines: "Kind | None" = None
     """Its objects are the metadata of this kind's, and are read from the same place."""
 
-    def __hash__(self) -> int:
-        return hash(self.name)
+    def __new__(cls, name: str, group: str = "", **_: object) -> Self:
+        return super().__new__(cls, (name, group))
 
     @property
     def api_version(self) -> str:

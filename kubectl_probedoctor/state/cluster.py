@@ -34,6 +34,7 @@ from kubectl_probedoctor.state.workload import WorkloadState
 # While facts are still being read, this many failing pods stand for all. It is well above the logs that a run reads.
 MOST_PODS_SAMPLED = 300
 EVENT_LIFETIME = 3600
+_IN_THE_QUICK_TEST = (Pod.kind, Event.kind, Node.kind)
 
 
 class ClusterState:
@@ -74,12 +75,21 @@ class ClusterState:
 
     def to_examine(self, pods: Sequence[Pod]) -> list[Pod]:
         """Those that the quick test does not pass. While facts are being read, a sample of them, the worst first."""
-        if self.facts.is_open:
-            self._ask_for_the_quick_test(pods)
-        unhealthy = [pod for pod in pods if not self.is_healthy(pod)]
-        if not self.facts.is_open:
+        facts = self.facts
+        if not facts.is_open:
+            unhealthy = self._unhealthy(pods)
             self.logs.is_past_the_sample |= len(unhealthy) > MOST_PODS_SAMPLED
             return unhealthy
+        self._ask_for_the_quick_test(pods)
+        is_all = pods is facts.seen(Pod)
+        return facts.derived("sample", _IN_THE_QUICK_TEST, lambda: self._sample(pods)) if is_all else self._sample(pods)
+
+    def _unhealthy(self, pods: Sequence[Pod]) -> list[Pod]:
+        ids = self._unhealthy_ids
+        return [pod for pod in pods if id(pod) in ids]
+
+    def _sample(self, pods: Sequence[Pod]) -> list[Pod]:
+        unhealthy = self._unhealthy(pods)
         on_node = Counter(pod.spec.node_name for pod in unhealthy)
         unhealthy.sort(key=lambda pod: (pod.is_ready or pod.is_finished, -on_node[pod.spec.node_name]))
         return in_turns(group_by(unhealthy, siblings_key).values())[:MOST_PODS_SAMPLED]
@@ -143,6 +153,8 @@ class ClusterState:
         return self.facts.derived(name, (Node.kind,), lambda: max((allocatable(n, resource) for n in nodes), default=0))
 
     def _ask_for_the_quick_test(self, pods: Sequence[Pod]) -> None:
+        if self.facts.knows(Listing(Event.kind)) and self.facts.knows(Listing(Node.kind)):
+            return
         for namespace, here in group_by(pods, lambda pod: pod.metadata.namespace).items():
             if not self.facts.knows(Listing(Event.kind, namespace)):
                 self.facts.ask(*(events_listing(pod.ref) for pod in here[:MOST_PODS_SAMPLED]))
@@ -151,7 +163,7 @@ class ClusterState:
 
     @cached_property
     def _unhealthy_ids(self) -> frozenset[int]:
-        return self.facts.derived("unhealthy", (Pod.kind, Event.kind, Node.kind), lambda: _unhealthy_ids(self.facts))
+        return self.facts.derived("unhealthy", _IN_THE_QUICK_TEST, lambda: _unhealthy_ids(self.facts))
 
 
 def _unhealthy_ids(facts: Facts) -> frozenset[int]:

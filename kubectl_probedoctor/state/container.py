@@ -110,7 +110,7 @@ class ContainerState(ContainerHealth, frozen=True):
         """Whether it has had its time to start. Until then, only a fault that time cannot mend is a failure."""
         return self.trouble is not Trouble.UNREADY or (self._is_past_budget and not self._is_making_progress)
 
-    @property
+    @cached_property
     def tail(self) -> LogTail | None:
         """The log that bears on the trouble."""
         if self.failed_exit and self.has_finished:
@@ -121,7 +121,7 @@ class ContainerState(ContainerHealth, frozen=True):
             return None
         return tail_of_current_run(self.pod, self.status) if not self.status.ready else None
 
-    @property
+    @cached_property
     def other_tail(self) -> LogTail | None:
         """Where that log is if it is not under its own name: the kubelet keeps only the newest dead container."""
         tail = self.tail

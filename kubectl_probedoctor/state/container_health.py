@@ -108,7 +108,7 @@ class ContainerHealth(Runs, frozen=True):
                 return Evidence(f'{status.reason}: "{status.message.strip()}"', "pod status")
         return None
 
-    @property
+    @cached_property
     def self_exit(self) -> Terminated | None:
         """The death, if no probe and no OOM killer had a hand in it."""
         return (
@@ -117,7 +117,7 @@ class ContainerHealth(Runs, frozen=True):
             else None
         )
 
-    @property
+    @cached_property
     def last_exit(self) -> Terminated | None:
         state, before = self.status.state.terminated, self.status.last_state.terminated
         # What a finished container has to explain is the failure before its success.
@@ -138,7 +138,7 @@ class ContainerHealth(Runs, frozen=True):
             return probe_that_flaps(self) or probe_that_recovered(self)
         return self._broken_liveness if self.trouble is Trouble.LIVENESS_BROKEN else None
 
-    @property
+    @cached_property
     def is_over(self) -> bool:
         """Whether the failure lies in the past. A loop caught between two crashes is not over."""
         if self.trouble is not Trouble.ENDED or (self.kill and self.kill.under_way):
@@ -161,7 +161,7 @@ class ContainerHealth(Runs, frozen=True):
     def is_back(self) -> bool:
         return self.has_finished or (self.age is not None and self.status.ready)
 
-    @property
+    @cached_property
     def has_finished(self) -> bool:
         state = self.status.state.terminated
         return state is not None and state.reason == "Completed" and self.restart_policy != "Always" and not self.kill

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from kubectl_probedoctor.common.grouping import group_by
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.times import format_duration, seconds_between
 from kubectl_probedoctor.kube.objects.pod import Probe, ProbeKind
 from kubectl_probedoctor.kube.probes import (
@@ -34,7 +35,7 @@ _CALM_AFTER_FLAPS = 180
 _SETTLING = 30
 
 
-class FailingProbe(Struct, frozen=True):
+class FailingProbe(Struct, frozen=True, dict=True):
     runs: Runs
     kind: ProbeKind
     probe: Probe
@@ -46,7 +47,7 @@ class FailingProbe(Struct, frozen=True):
     app_answers: bool = False
     """The app's log shows that the failing status is its own, and not that of a mesh's proxy."""
 
-    @property
+    @cached_property
     def attempt(self) -> Attempt | None:
         return self.failure.attempt if self.failure else None
 
@@ -65,7 +66,7 @@ class FailingProbe(Struct, frozen=True):
         """Its failures are in the events, or were counted."""
         return self.failure is not None or bool(self.kill and self.kill.counted)
 
-    @property
+    @cached_property
     def outcome(self) -> ProbeOutcome | None:
         if self.attempt is None:
             return None
@@ -90,7 +91,7 @@ class FailingProbe(Struct, frozen=True):
             return False
         return attempt.probe == self.kind and attempt.scheme != http.scheme.upper()
 
-    @property
+    @cached_property
     def window(self) -> KillWindow:
         return kill_window(self.probe, self.runs.pod.spec, timing_out=self.outcome is ProbeOutcome.TIMEOUT)
 

@@ -49,7 +49,7 @@ class PodState(Struct, frozen=True, eq=False, dict=True):
     def node_name(self) -> str:
         return self.pod.spec.node_name
 
-    @property
+    @cached_property
     def node(self) -> NodeState:
         return self.cluster.node(self.node_name)
 
@@ -88,13 +88,13 @@ class PodState(Struct, frozen=True, eq=False, dict=True):
             for spec in self.pod.spec.init_containers + self.pod.spec.containers
         ]
 
-    @property
+    @cached_property
     def disruption(self) -> Condition | None:
         """Why the cluster is ending, or has ended, the pod."""
         condition = self.pod.status.condition("DisruptionTarget")
         return condition if condition and condition.holds and self.has_left else None
 
-    @property
+    @cached_property
     def eviction(self) -> Evidence | None:
         """The kubelet's words for why it evicted the pod."""
         if self.pod.status.reason == "Evicted":
@@ -136,7 +136,7 @@ class PodState(Struct, frozen=True, eq=False, dict=True):
     def was_stopped(self) -> bool:
         return any(event.reason == "Preempted" or event.text.startswith("Stopping container") for event in self.events)
 
-    @property
+    @cached_property
     def has_left(self) -> bool:
         """It will never serve again."""
         return self.is_gone or self.pod.is_deleted or self.pod.is_finished

@@ -27,6 +27,10 @@ class PodPorts(Struct, frozen=True, eq=False, dict=True):
             ports, key=lambda each: (bool(SIDE_DOOR.search(each.name)), each.container_port not in self.probed)
         )
 
+    @property
+    def are_declared(self) -> bool:
+        return any(each.ports for each in self._app_containers)
+
     @cached_property
     def probed(self) -> set[int | None]:
         probes = ((each, each.probe(kind)) for each in self._app_containers for kind in PROBE_KINDS)

@@ -55,9 +55,11 @@ def limit_origin(container: ContainerState, resource: str) -> Evidence | None:
 
 def _is_a_default(container: ContainerState, resource: str) -> bool:
     """Kubernetes writes the annotation in plugin/pkg/admission/limitranger/admission.go."""
-    defaults = container.pod.metadata.annotations.limit_ranger.split("; ")
-    ours = re.compile(rf"\b{resource}\b.* limit for (init )?container {re.escape(container.name)}$")
-    return any(map(ours.search, defaults))
+    defaults = filter(None, container.pod.metadata.annotations.limit_ranger.split("; "))
+    return any(
+        re.search(rf"\b{resource}\b.* limit for (init )?container {re.escape(container.name)}$", each)
+        for each in defaults
+    )
 
 
 def _ranges_with_default(container: ContainerState, resource: str) -> Iterator[LimitRange]:

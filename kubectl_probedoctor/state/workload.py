@@ -149,6 +149,10 @@ class WorkloadState(Struct, frozen=True, eq=False, dict=True):
         return isinstance(self.object, Job) and has_later_success(self.object, self.facts)
 
     @cached_property
+    def live_pods(self) -> int:
+        return sum(pod.is_live for pod in self.pods)
+
+    @cached_property
     def ready_pods(self) -> list[Pod]:
         return [pod for pod in self.pods if pod.is_ready and not pod.is_deleted]
 

@@ -20,7 +20,7 @@ def question_of(cluster, monkeypatch):
     cluster("recorded/overpack")
     asked = []
 
-    def stop(_, question):
+    def stop(_, question, _most_told):
         asked.append(question)
         raise NotFound("stopped")
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from kubectl_probedoctor.common.lazy import Later
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.kube.kind import Ref
 from kubectl_probedoctor.report.contract import Confidence, Edit, Evidence, Link, Moment, Patch, RuledOut, Target
@@ -73,7 +74,8 @@ class Supported(Struct, frozen=True):
     """It names the object at fault, since it may lead the report about another one."""
     confidence: Confidence
     links: tuple[Link, ...]
-    remedies: tuple[Remedy, ...]
+    remedies: tuple[Remedy, ...] | Later[Remedy]
+    """`Later` where they cost much, and thousands of pods may have the cause. Few of those are told in full."""
     check: Check | None = None
     proof: str = ""
     """By default, the first evidence of the first link."""

@@ -1,6 +1,6 @@
 """One failure of one object, and the way from it down to the object that is to blame."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -30,16 +30,16 @@ class Diagnosis(Struct, frozen=True, eq=False):
     companions: tuple["Diagnosis", ...] = ()
     """Other objects that the same fault hurts, and that nobody asked about."""
 
-    def path(self) -> Iterator["Diagnosis"]:
+    def path(self) -> list["Diagnosis"]:
         """From this one down."""
-        yield self
-        if self.hop:
-            yield from self.hop.diagnosis.path()
+        return [self, *self.hop.diagnosis.path()] if self.hop else [self]
 
     @property
     def root(self) -> "Diagnosis":
         """The deepest on the path that has a cause. An unknown cause explains less than a known one above it."""
-        deeper = self.hop.diagnosis.root if self.hop else self
+        if self.hop is None:
+            return self
+        deeper = self.hop.diagnosis.root
         return self if self.rulings and deeper.rulings[0].cause.tier is Tier.UNKNOWN else deeper
 
     @property
@@ -63,8 +63,6 @@ class Diagnosis(Struct, frozen=True, eq=False):
 
     @property
     def may_be_intended(self) -> bool:
-        return all(
-            all(ruling.answer.may_be_intended for ruling in each.rulings[:1])
-            and not (each.hop and each.hop.edge.is_vital)
-            for each in self.path()
-        )
+        if self.rulings and not self.rulings[0].answer.may_be_intended:
+            return False
+        return self.hop is None or (not self.hop.edge.is_vital and self.hop.diagnosis.may_be_intended)

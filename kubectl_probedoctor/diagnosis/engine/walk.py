@@ -39,7 +39,9 @@ class Walk:
         return list(dict.fromkeys(self._subject_types.values()))
 
     def subject_type(self, found_type: type) -> type[AnySubject]:
-        return next(self._subject_types[each] for each in found_type.__mro__ if each in self._subject_types)
+        if found_type not in self._subject_types:
+            return self.subject_type(found_type.__mro__[1])
+        return self._subject_types[found_type]
 
     def subject(self, found: object) -> AnySubject:
         fresh = self.subject_type(type(found))(self, found)

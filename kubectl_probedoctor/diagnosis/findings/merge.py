@@ -1,14 +1,16 @@
 """Merges the diagnoses of one fault into a finding, and puts the findings in order."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from kubectl_probedoctor.common.grouping import group_by
 from kubectl_probedoctor.common.prose import count
 from kubectl_probedoctor.diagnosis.changes.story import Story
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, Supported
-from kubectl_probedoctor.diagnosis.engine.cause import Blame, Tier
+from kubectl_probedoctor.diagnosis.engine.cause import Blame, Cause, Tier
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis
+from kubectl_probedoctor.diagnosis.engine.subject import AnySubject, Subject
 from kubectl_probedoctor.diagnosis.findings.chain import Chain
 from kubectl_probedoctor.diagnosis.findings.comparison import comparison_for
 from kubectl_probedoctor.diagnosis.findings.fixes import fixes_for
@@ -18,23 +20,30 @@ from kubectl_probedoctor.report.contract import SUREST_FIRST, Confidence, Findin
 _MOST_RULED_OUT = 4
 
 
-def findings_of(diagnoses: Iterable[Diagnosis], *, nodes_first: bool = False) -> list[Finding]:
+def findings_of(
+    diagnoses: Iterable[Diagnosis], *, nodes_first: bool = False, most_told: int | None = None
+) -> list[Finding]:
     """Worst first: what goes on, then what leaves nothing serving, then what hits most pods."""
     reached = dict.fromkeys(diagnoses)
     everyone = dict.fromkeys((*reached, *(other for each in reached for other in each.companions)))
     groups = [
-        sorted(group, key=lambda each: (not each.active, each not in reached, *_fitness_to_lead(each)))
+        sorted(group, key=lambda each: (not each.active, each not in reached, _fitness_to_lead(each)))
         for group in group_by(everyone, lambda each: each.fault).values()
     ]
     groups.sort(key=lambda group: (nodes_first and group[0].cause.blames is not Blame.NODE, *_gravity(group)))
-    return [_finding(group, id) for group, id in zip(groups, _ids(groups), strict=True)]
+    findings, alike = [], Counter[tuple[Cause, bool]]()
+    for group, id in zip(groups, _ids(groups), strict=True):
+        alike[sort := (group[0].cause, group[0].active)] += 1
+        findings.append((_finding if most_told is None or alike[sort] <= most_told else _outline)(group, id))
+    return findings
 
 
 def _fitness_to_lead(diagnosis: Diagnosis) -> tuple[int, ...]:
     """The one that tells most of the way."""
-    rulings = [ruling for each in diagnosis.path() for ruling in each.rulings]
+    path = diagnosis.path()
+    rulings = [ruling for each in path for ruling in each.rulings]
     links = sum(len(ruling.answer.links) for ruling in rulings if ruling.answer.about is None)
-    return -len(list(diagnosis.path())), -len(rulings), -links, SUREST_FIRST.index(_confidence(diagnosis))
+    return -len(path), -len(rulings), -links, SUREST_FIRST.index(_confidence(diagnosis))
 
 
 def _gravity(group: Sequence[Diagnosis]) -> tuple[object, ...]:
@@ -75,7 +84,6 @@ def _finding(group: Sequence[Diagnosis], id: str) -> Finding:
     fixes = fixes_for(group, chain, story.remedies)
     first_fix = next((fix for fix in fixes if fix.breaks or fix.commands or not lead.active), None)
     check = next((each.check for each in reversed(_answers_down_to_root(lead)) if each.check), None)
-    below = (deeper for each in group for deeper in each.path())
     return Finding(
         id=id,
         cause=lead.cause.id,
@@ -88,7 +96,7 @@ def _finding(group: Sequence[Diagnosis], id: str) -> Finding:
         warnings=story.warnings,
         began_at=story.failure.began,
         symptom=subject.symptom(lead),
-        subjects=tuple(each.affected() for each in dict.fromkeys(each.subject for each in (*group, *below))),
+        subjects=tuple(each.affected() for each in _subjects(group)),
         chain=tuple(chain.links),
         ruled_out=_ruled_out(lead.root, chain),
         fixes=fixes,
@@ -103,6 +111,28 @@ def _finding(group: Sequence[Diagnosis], id: str) -> Finding:
     )
 
 
+def _outline(group: Sequence[Diagnosis], id: str) -> Finding:
+    lead = group[0]
+    return Finding(
+        id=id,
+        cause=lead.cause.id,
+        headline=_headline(group),
+        confidence=_confidence(lead),
+        active=lead.active,
+        subjects=tuple(map(Subject.affected, _subjects(group))),
+        impact="",
+        proof="",
+        next="",
+        symptom="",
+        chain=(),
+    )
+
+
+def _subjects(group: Sequence[Diagnosis]) -> Iterable[AnySubject]:
+    below = [each.hop.diagnosis for each in group if each.hop]
+    return dict.fromkeys(each.subject for each in (*group, *(deeper for each in below for deeper in each.path())))
+
+
 def _notes_on_root(lead: Diagnosis) -> tuple[Note, ...]:
     """They would pass for those of the object that was asked about, so they say whose they are."""
     root = lead.root.subject
@@ -112,12 +142,14 @@ def _notes_on_root(lead: Diagnosis) -> tuple[Note, ...]:
 
 
 def _answers_down_to_root(diagnosis: Diagnosis) -> list[Supported]:
-    path = list(diagnosis.path())
+    path = diagnosis.path()
     return [each.rulings[0].answer for each in path[: path.index(diagnosis.root) + 1] if each.rulings]
 
 
 def _confidence(diagnosis: Diagnosis) -> Confidence:
     """A chain is as sure as its weakest hop."""
+    if diagnosis.hop is None:
+        return diagnosis.answer.confidence
     edges = (each.hop.edge for each in diagnosis.path() if each.hop)
     steps: list[Supported | Edge] = [*_answers_down_to_root(diagnosis), *edges]
     return max((each.confidence for each in steps), key=SUREST_FIRST.index)

@@ -77,6 +77,7 @@ def _tarone_threshold(least_p_values: list[float]) -> float:
     return SIGNIFICANCE / nodes
 
 
+@lru_cache(maxsize=4096)
 def _chance_of_the_worst(draw: _Draw) -> float:
     left = draw.size
     for _, pods in draw.classes:
@@ -89,12 +90,17 @@ def _chance_of_the_worst(draw: _Draw) -> float:
 def _stands_out(draws: list[_Draw]) -> bool:
     excess = variance = 0.0
     for draw in draws:
-        population = _population(draw.classes)
-        mean = sum(score * pods for score, pods in draw.classes) / population
-        spread = sum((score - mean) ** 2 * pods for score, pods in draw.classes) / population
+        population, mean, spread = _moments(draw.classes)
         excess += draw.score - draw.size * mean
         variance += draw.size * spread * (population - draw.size) / (population - 1)
     return variance > 0 and excess >= _LEAST_DEVIATIONS * math.sqrt(variance)
+
+
+@lru_cache(maxsize=4096)
+def _moments(classes: Classes) -> tuple[int, float, float]:
+    population = _population(classes)
+    mean = sum(score * pods for score, pods in classes) / population
+    return population, mean, sum((score - mean) ** 2 * pods for score, pods in classes) / population
 
 
 def _p_value(draws: list[_Draw]) -> float:

@@ -11,7 +11,6 @@ from kubectl_probedoctor.diagnosis.engine.answers import Supported
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis
 from kubectl_probedoctor.diagnosis.skew.peer_groups import Unit, comparable_groups
 from kubectl_probedoctor.diagnosis.skew.rank_test import Observation, Result, compare_nodes
-from kubectl_probedoctor.kube.objects.base import KubeObject
 from kubectl_probedoctor.kube.objects.pod import Pod
 from kubectl_probedoctor.state.cluster import ClusterState
 from kubectl_probedoctor.state.container import ContainerState
@@ -42,6 +41,13 @@ class Victim(Struct, frozen=True, eq=False):
     @property
     def answer(self) -> Supported:
         return self.diagnosis.answer
+
+    @property
+    def failure_mode(self) -> str:
+        """How it fails. It does not rest on the log, which is read for only some of the pods."""
+        if self.container and self.container.self_exit:
+            return "exit"
+        return STARVED if self.answer.cpu_starvation_fits else self.diagnosis.cause.id
 
 
 class Suspect(Struct, frozen=True, eq=False, dict=True):
@@ -89,31 +95,30 @@ def compare(cluster: ClusterState, victims: Iterable[Victim]) -> NodeComparison:
         return NodeComparison((), {})
 
     def observe(unit: Unit) -> Observation:
-        found = [failing[key] for pod in unit if (key := _key(pod)) in failing]
-        node = unit[0].spec.node_name
-        return Observation(
-            node,
-            max(map(_severity, found), default=0),
-            any(_failure_mode(each) == failure_modes.get(node) for each in found),
-        )
+        node, severity, counts = unit[0].spec.node_name, 0, False
+        for pod in unit:
+            if victim := failing.get(id(pod)):
+                severity = max(severity, _severity(victim))
+                counts |= victim.failure_mode == failure_modes.get(node)
+        return Observation(node, severity, counts)
 
     groups = [
-        group for group in comparable_groups(cluster) if any(_key(pod) in failing for unit in group for pod in unit)
+        group for group in comparable_groups(cluster) if any(id(pod) in failing for unit in group for pod in unit)
     ]
     observed = [[observe(unit) for unit in group] for group in groups]
     results = compare_nodes(observed)
-    group_of = {_key(pod): index for index, group in enumerate(groups) for unit in group for pod in unit}
+    group_of = {id(pod): index for index, group in enumerate(groups) for unit in group for pod in unit}
     suspects = []
     for node, failure_mode in sorted(failure_modes.items()):
         node_state, result = NodeState(cluster.facts, node), results.get(node)
         is_measured = node_state.cpu_load or cluster.facts.origin.has_past
         if not (result and result.is_significant) and not (failure_mode == STARVED and is_measured):
             continue
-        alike = [each for each in by_node[node] if _failure_mode(each) == failure_mode]
-        indexes = {group_of[_key(each.pod)] for each in alike}
+        alike = [each for each in by_node[node] if each.failure_mode == failure_mode]
+        indexes = {group_of[id(each.pod)] for each in alike}
         typical = {index: _typical_elsewhere(observed[index], node) for index in indexes}
-        victims = [each for each in alike if _severity(each) > typical[group_of[_key(each.pod)]]]
-        chosen = sorted({group_of[_key(each.pod)] for each in victims})
+        victims = [each for each in alike if _severity(each) > typical[group_of[id(each.pod)]]]
+        chosen = sorted({group_of[id(each.pod)] for each in victims})
         peers = [pod for index in chosen for unit in groups[index] for pod in unit if pod.spec.node_name != node]
         if len(victims) >= FEWEST_VICTIMS:
             suspects.append(Suspect(cluster, node_state, failure_mode, victims, peers, result))
@@ -124,35 +129,24 @@ def failing_alike(on_one_node: Iterable[Victim]) -> set[Diagnosis]:
     """Those that fail in the node's commonest way, if there are enough of them to make it a suspect."""
     failing = list(_first_of_each_pod(on_one_node).values())
     commonest = _commonest_failure_mode(failing) if failing else None
-    alike = {each.diagnosis for each in failing if _failure_mode(each) == commonest}
+    alike = {each.diagnosis for each in failing if each.failure_mode == commonest}
     return alike if len(alike) >= FEWEST_VICTIMS else set()
 
 
-def _first_of_each_pod(victims: Iterable[Victim]) -> dict[tuple[str, str], Victim]:
-    failing: dict[tuple[str, str], Victim] = {}
+def _first_of_each_pod(victims: Iterable[Victim]) -> dict[int, Victim]:
+    failing: dict[int, Victim] = {}
     for each in sorted(victims, key=lambda each: not each.active):
         if each.pod_state.node_name and not each.pod_state.has_left and each.diagnosis.cause.compare_across_nodes:
-            failing.setdefault(_key(each.pod), each)
+            failing.setdefault(id(each.pod), each)
     return failing
-
-
-def _key(pod: KubeObject) -> tuple[str, str]:
-    return pod.metadata.namespace, pod.metadata.name
 
 
 def _severity(victim: Victim) -> int:
     return 1 + max(victim.pod.restarts, 0) + _STILL_FAILING * victim.active
 
 
-def _failure_mode(victim: Victim) -> str:
-    """How it fails. It does not rest on the log, which is read for only some of the pods."""
-    if victim.container and victim.container.self_exit:
-        return "exit"
-    return STARVED if victim.answer.cpu_starvation_fits else victim.diagnosis.cause.id
-
-
 def _commonest_failure_mode(victims: Sequence[Victim]) -> str:
-    tally = Counter(map(_failure_mode, victims))
+    tally = Counter(each.failure_mode for each in victims)
     return max(sorted(tally), key=tally.__getitem__)
 
 

@@ -112,13 +112,12 @@ class Collection:
             self._add(item, own if own.kind else header.of_items)
 
     def _keep(self, found: KubeObject) -> None:
-        if not found.kind.namespaced or not found.namespace:
-            metadata = msgspec.structs.replace(
-                found.metadata, namespace=DEFAULT_NAMESPACE if found.kind.namespaced else ""
-            )
+        kind, metadata = found.kind, found.metadata
+        if not kind.namespaced or not metadata.namespace:
+            metadata = msgspec.structs.replace(metadata, namespace=DEFAULT_NAMESPACE if kind.namespaced else "")
             found = msgspec.structs.replace(found, metadata=metadata)
         self._sharing.shrink(found)
-        self.objects[found.kind][found.namespace, found.name] = found
+        self.objects[kind][metadata.namespace, metadata.name] = found
 
     def _count_one(self) -> None:
         self._count += 1

@@ -1,17 +1,25 @@
 """What a parser hands over, and which kind of ours it is."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
 
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.kube.kind import Kind
 from kubectl_probedoctor.kube.kinds import SECRET, SHAPES, built_in_named, kind_of, shape_of
 from kubectl_probedoctor.kube.objects.base import KubeObject
 from kubectl_probedoctor.sources.decoding import decoded
 from kubectl_probedoctor.sources.files import limits
 from kubectl_probedoctor.sources.files.faults import Fault
+
+# As most objects do, which spares reading to their end twice.
+_OPENS_WITH_ITS_TYPE = re.compile(
+    rb'\{\s*(?:"apiVersion": ?"[\w./-]+",\s*"kind": ?"\w+"|"kind": ?"\w+",\s*"apiVersion": ?"[\w./-]+")'
+)
 
 
 class ParsedItem(NamedTuple):
@@ -23,7 +31,7 @@ class ParsedItem(NamedTuple):
     """Unparsed JSON, or parsed YAML."""
 
 
-class TypeMeta(msgspec.Struct, frozen=True, rename="camel"):
+class TypeMeta(msgspec.Struct, frozen=True, dict=True, rename="camel"):
     kind: str = ""
     api_version: str = ""
 
@@ -43,7 +51,7 @@ class TypeMeta(msgspec.Struct, frozen=True, rename="camel"):
         is_object = kind in SHAPES or ("/" in self.api_version and self.kind.isidentifier())
         return shape_of(kind) if is_object and kind != SECRET else None
 
-    @property
+    @cached_property
     def model(self) -> type[KubeObject] | None:
         """The shape, if the kind has a struct of its own."""
         return SHAPES.get(kind_of(self.api_version, self.kind))
@@ -74,7 +82,14 @@ def watch_event(document: Any) -> str:
 
 
 def header_of(body: Any) -> TypeMeta:
+    if isinstance(body, msgspec.Raw) and (opening := _OPENS_WITH_ITS_TYPE.match(body)):
+        return _header_in(opening[0])
     try:
         return decoded(body, TypeMeta)
     except msgspec.ValidationError:
         return TypeMeta()
+
+
+@lru_cache(maxsize=256)
+def _header_in(opening: bytes) -> TypeMeta:
+    return header_of(msgspec.json.decode(opening + b"}"))

@@ -13,6 +13,7 @@ from kubectl_probedoctor.sources.files.items import ParsedItem
 
 _START = re.compile(r'\s*(?:\{\s*(?:["}]|\Z)|\[\s*(?:\{\s*["}]|\]))')
 _SPACE = re.compile(r"[\s\ufeff]*")
+_OPENING = re.compile(r'\s*\{\s*"\w+":')
 _DECODER = json.JSONDecoder()
 _ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
 _LONGEST_TOKEN = 16
@@ -78,22 +79,18 @@ class _Reader:
     def _whole_items(self) -> list[msgspec.Raw]:
         """The items that end within the text at hand, many times faster than one by one.
 
-        Braces are counted with no regard to strings, so the end is a guess. Only a right one gives valid JSON.
+        They are taken to end where the last object opens as the first one does. Only a right guess gives valid JSON.
         """
-        if not self._may_guess:
-            return []
+        opening = _OPENING.match(self._text, self._at) if self._may_guess else None
         self._may_guess = False
-        text, end = self._text, len(self._text)
-        depth = text.count("{", self._at) - text.count("}", self._at)
-        while depth > 0 and (opening := text.rfind("{", self._at, end)) >= 0:
-            depth += text.count("}", opening, end) - 1
-            end = opening
-        end = text.rfind("}", self._at, end) + 1
+        end = self._text.rfind("}", self._at, max(self._text.rfind(f",{opening[0]}"), 0)) + 1 if opening else 0
         try:
-            items = _ITEMS.decode(f"[{text[self._at : end]}]")
+            items = _ITEMS.decode(f"[{self._text[self._at : end]}]")
         except msgspec.DecodeError:
             return []
-        self._at = max(end, self._at)
+        if items:
+            self._at = end
+            self._fill()
         return items
 
     def _value(self) -> tuple[Any, str]:

@@ -145,13 +145,13 @@ def test_no_object_of_a_recording_is_lost(archive):
     assert len(everything(opened(archive))) == len(json.loads(text)["items"])
 
 
-def test_replicas_share_their_containers_only_if_equal():
-    def replica(name, image):
-        return pod(name, spec={"containers": [{"name": "app", "image": image}]})
+def test_replicas_share_their_settings_only_if_equal():
+    def replica(name, value):
+        return pod(name, spec={"containers": [{"name": "app", "env": [{"name": "VERSION", "value": value}]}]})
 
     first, second, third = everything(opened(listed(replica("a", "v1"), replica("b", "v1"), replica("c", "v2"))))
-    assert first.spec.containers is second.spec.containers
-    assert third.spec.containers[0].image == "v2"
+    assert first.spec.containers[0].env is second.spec.containers[0].env
+    assert third.spec.containers[0].env[0].value == "v2"
 
 
 TRICKY_TEXT = st.text('{}[],"\\: é😀', max_size=6)

@@ -1,5 +1,6 @@
 """A probe kills a container that has not finished booting. The liveness and the startup probe do it alike."""
 
+from kubectl_probedoctor.common.lazy import Later
 from kubectl_probedoctor.common.times import format_duration
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Refuted, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.remedies.patches import STARTUP_PERIOD, attempts_for, offer, startup_probe_change
@@ -61,7 +62,7 @@ def killed_while_booting(container: ContainerState, failing_probe: FailingProbe)
                 inferred=not fits,
             ),
         ),
-        (_more_time(container, failing_probe, boot),),
+        Later(lambda: [_more_time(container, failing_probe, boot)]),
         None if boot and not may_be_throttled else check,
         proof=_proof(container, failing_probe),
         group_key=f"{failing_probe.kind} {describe_timing(failing_probe.probe)}",

@@ -70,10 +70,10 @@ def _no_working_directory(container: ContainerState) -> Answer:
 
 
 def _from_the_shell(container: ContainerState) -> tuple[Evidence, ...]:
-    failed_exit, log = container.self_exit, container.log
+    failed_exit = container.self_exit
     if failed_exit is None:
         return ()
-    line = last_match(log, _CANNOT_EXEC, within=2) if failed_exit.exit_code else None
+    line = last_match(container.log, _CANNOT_EXEC, within=2) if failed_exit.exit_code else None
     if line is None and failed_exit.exit_code not in (126, 127):
         return ()
     quoted = container.quote_log(line) or container.deciding_words

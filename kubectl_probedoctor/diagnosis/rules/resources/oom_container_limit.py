@@ -9,6 +9,7 @@ Raise the limit. If it is reached again after a longer run, the app leaks, and a
 With `--prometheus` a leak is told from a spike, and the limit is sized from what the app was seen to use.
 """
 
+from kubectl_probedoctor.common.lazy import Later
 from kubectl_probedoctor.common.sizes import format_size
 from kubectl_probedoctor.common.times import format_duration
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Refuted, Remedy, Supported, link
@@ -71,9 +72,11 @@ def check_container(container: ContainerState) -> Answer:
                 limit_origin(container, "memory"),
             ),
         ),
-        (
-            *_fit_the_heap(container, heap[0] if heap and too_big else "", allowed),
-            raise_memory_limit(container, observed=observed_need(past) if past else None),
+        Later(
+            lambda: (
+                *_fit_the_heap(container, heap[0] if heap and too_big else "", allowed),
+                raise_memory_limit(container, observed=observed_need(past) if past else None),
+            )
         ),
         may_clear=container.is_not_yet_a_loop,
     )

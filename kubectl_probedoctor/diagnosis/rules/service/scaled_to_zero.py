@@ -17,8 +17,8 @@ from kubectl_probedoctor.state.service import ServiceState
 
 
 def check_service(state: ServiceState) -> Answer:
-    workloads = state.workloads
-    if state.live_pods or not workloads or any(each.wanted_pods for each in workloads):
+    workloads = [] if state.live_pods else state.workloads
+    if not workloads or any(each.wanted_pods for each in workloads):
         return None
     workload = workloads[0]
     ref = state.cluster.workload_above(workload).ref if isinstance(workload, ReplicaSet) else workload.ref

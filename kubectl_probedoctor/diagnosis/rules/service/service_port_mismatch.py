@@ -26,7 +26,7 @@ def check_service(state: ServiceState) -> Answer:
     if service.is_kept_by_hand:
         return _unmatched_by_name(state)
     if not ports.missed:
-        return Refuted("the pods have its targetPort") if ports.of_the_app and service.spec.ports else None
+        return Refuted("the pods have its targetPort") if ports.are_declared and service.spec.ports else None
     port = ports.missed[0]
     has = listed(f"{each.name or 'unnamed'}:{each.container_port}/{each.protocol}" for each in ports.of_the_app)
     goes = f"port {port.port}/{port.protocol} goes to targetPort {port.target}"
