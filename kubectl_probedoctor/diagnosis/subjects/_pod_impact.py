@@ -63,13 +63,14 @@ def _workloads_of(states: Sequence[PodState]) -> list[WorkloadState]:
 
 
 def _emptied_services(state: PodState) -> list[tuple[Service, Backends]]:
-    """The Services that select the pod and have no ready endpoint."""
+    """The Services that select the pod and no Ready replica of it, and have no ready endpoint."""
     if state.pod.is_ready:
         return []
-    selecting = (
-        (service, state.cluster.services.backends(service)) for service in state.cluster.services.selecting(state.pod)
+    services, siblings = state.cluster.services, state.workload.ready_pods
+    unserved = (
+        each for each in services.selecting(state.pod) if not any(each.selects(pod.metadata.labels) for pod in siblings)
     )
-    return [(service, backends) for service, backends in selecting if backends and not backends.ready]
+    return [(each, backends) for each in unserved if (backends := services.backends(each)) and not backends.ready]
 
 
 def _on_one_workload(symptom: str, states: Sequence[PodState], workload: WorkloadState) -> str:
