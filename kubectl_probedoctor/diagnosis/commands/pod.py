@@ -26,7 +26,7 @@ from kubectl_probedoctor.facts.needs import Listing
 from kubectl_probedoctor.kube.kind import Ref
 from kubectl_probedoctor.kube.kinds import built_in_named
 from kubectl_probedoctor.kube.objects.pod import Pod
-from kubectl_probedoctor.kube.objects.workload import WORKLOADS, Job, ReplicaSet
+from kubectl_probedoctor.kube.objects.workload import WORKLOADS, Job, ReplicaSet, ReplicationController
 from kubectl_probedoctor.report.contract import Target
 from kubectl_probedoctor.state.cluster import ClusterState
 from kubectl_probedoctor.state.gone import gone_pod
@@ -49,7 +49,9 @@ def pod(question: Question, walk: Walk) -> Outcome:
         return _of_pods(question, walk, [found], target_of(found.ref), str(found.ref))
     if not as_pod.is_answered:
         return unknown(target, as_pod.why_unread)
-    as_workload = Lookup(question, facts, [kind for kind in kinds if kind != Pod.kind], name)
+    # A ReplicationController is too rare to be worth a request each time. It is found below, with other owners.
+    usual = [kind for kind in kinds if kind != Pod.kind and (word or kind != ReplicationController.kind)]
+    as_workload = Lookup(question, facts, usual, name)
     if found := as_workload.found:
         return _of_workload(question, walk, cluster.workload(found.ref))
     if not as_workload.is_answered:
@@ -102,6 +104,7 @@ def _owner_named_by_pods(question: Question, cluster: ClusterState) -> WorkloadS
     facts, (word, _, name) = cluster.facts, question.name.rpartition("/")
     facts.require(Listing(Pod.kind, question.namespace))
     facts.ask(Listing(ReplicaSet.kind, question.namespace), Listing(Job.kind, question.namespace))
+    facts.ask(Listing(ReplicationController.kind, question.namespace, name))
 
     def is_meant(owner: Ref) -> bool:
         is_named = owner.name == name and question.namespace in (None, owner.namespace)
