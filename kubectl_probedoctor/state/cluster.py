@@ -105,6 +105,8 @@ class ClusterState:
 
     def shows_trouble(self, pod: Pod) -> bool:
         """By its status alone: it is unready, or has restarted within `--since` or the hour that events last."""
+        if self.is_healthy(pod):
+            return False
         ends = (each.last_state.terminated.finished_at for each in pod.statuses if each.last_state.terminated)
         has_restarted = any(
             end is None or self.is_recent(end) or (self.facts.now - end).total_seconds() < EVENT_LIFETIME

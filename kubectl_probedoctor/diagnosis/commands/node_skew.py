@@ -17,6 +17,7 @@ from kubectl_probedoctor.diagnosis.subjects.pod import node_blame
 from kubectl_probedoctor.facts.needs import Listing
 from kubectl_probedoctor.kube.objects.node import Node
 from kubectl_probedoctor.kube.objects.pod import Pod
+from kubectl_probedoctor.kube.objects.service import Service
 from kubectl_probedoctor.kube.resources import qos_class
 from kubectl_probedoctor.report.contract import NodeRow
 from kubectl_probedoctor.state.node import NodeState
@@ -27,6 +28,8 @@ _WORTH_A_MENTION = 0.05
 
 def node_skew(question: Question, walk: Walk) -> Outcome:
     survey, facts = Survey(question, walk), walk.cluster.facts
+    # With the Services at hand, a failing pod's endpoints come in the same round as its log.
+    facts.ask(Listing(Service.kind, survey.scope.namespace))
     found = survey.diagnose(pod for pod in walk.cluster.to_examine(survey.pods) if pod.spec.node_name)
     if facts.is_open:
         return Outcome(target=survey.target, diagnoses=found, overview=Overview())

@@ -179,20 +179,22 @@ class Connection:
         )
 
     def _body(self, reply: urllib3.HTTPResponse, deadline: float, keep_last: int) -> bytes:
-        body = bytearray()
+        chunks, size = [], 0
         try:
             while chunk := reply.read1(_CHUNK, decode_content=True):
-                body += chunk
-                del body[:-keep_last]
+                chunks.append(chunk)
+                size += len(chunk)
+                if 0 < keep_last < size:
+                    chunks, size = [b"".join(chunks)[-keep_last:]], keep_last
                 self._seconds_until(deadline)
-                if len(body) > LARGEST_REPLY:
+                if size > LARGEST_REPLY:
                     raise RequestFailed(f"the reply is larger than {LARGEST_REPLY // 2**20} MiB")
         except BaseException:
             reply.close()
             raise
         finally:
             reply.release_conn()
-        return bytes(body)
+        return b"".join(chunks)
 
     def _seconds_until(self, deadline: float) -> float:
         seconds = deadline - time.monotonic()
