@@ -6,7 +6,7 @@ Parts are swapped for equal ones, so no value changes. Trying every field would 
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from kubectl_probedoctor.kube.objects.base import KubeObject
+from kubectl_probedoctor.kube.objects.base import KubeObject, Write
 from kubectl_probedoctor.kube.objects.event import Event
 from kubectl_probedoctor.kube.objects.pod import PROBE_KINDS, Pod, PodSpec
 from kubectl_probedoctor.kube.objects.workload import Workload
@@ -20,6 +20,7 @@ _PROBES = tuple(f"{kind}_probe" for kind in PROBE_KINDS)
 class Interning:
     def __init__(self) -> None:
         self._spec = PodSpec()
+        self._writes: dict[type[KubeObject], tuple[Write, ...]] = {}
         self._pods_by_owner: dict[tuple[str, str], Pod] = {}
         self._events_by_reason: dict[str, Event] = {}
 
@@ -34,9 +35,13 @@ class Interning:
             _share_spec(fresh.spec, replica.spec if replica else self._spec)
             _share_pod(fresh, replica or fresh)
             self._pods_by_owner[owner], self._spec = fresh, fresh.spec
-        elif isinstance(fresh, Workload):
-            _share_spec(fresh.template.spec, self._spec)
-            self._spec = fresh.template.spec
+        else:
+            earlier, self._writes[type(fresh)] = self._writes.get(type(fresh), ()), fresh.metadata.managed_fields
+            for write, other in zip(fresh.metadata.managed_fields, earlier, strict=False):
+                _share(write, other, ("manager", "operation", "fields_v1"))
+            if isinstance(fresh, Workload):
+                _share_spec(fresh.template.spec, self._spec)
+                self._spec = fresh.template.spec
 
 
 def _share_spec(fresh: PodSpec, earlier: PodSpec) -> None:
