@@ -35,10 +35,13 @@ class Seen:
     def read_body(self):
         return self._handler.rfile.read(int(self.headers.get("Content-Length", 0)))
 
-    def send(self, body, code=200, headers=None):
+    def send(self, body, code=200, headers=None, before_the_end=None):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self._start(code, {"Content-Type": "application/json", "Content-Length": len(data), **(headers or {})})
-        self._handler.wfile.write(data)
+        if before_the_end:
+            self._handler.wfile.write(data[:-1])
+            before_the_end()
+        self._handler.wfile.write(data[-1:] if before_the_end else data)
 
     def refuse(self, code, message="", reason="", headers=None):
         self.send({"kind": "Status", "code": code, "reason": reason, "message": message}, code, headers)

@@ -17,7 +17,8 @@ from kubectl_probedoctor.sources.decoding import decode_json
 from kubectl_probedoctor.sources.live.cluster import LiveCluster
 from kubectl_probedoctor.sources.live.discovery import KindReader
 from kubectl_probedoctor.sources.live.failures import Refused, RequestFailed
-from kubectl_probedoctor.sources.live.listings import collection_path, decoded
+from kubectl_probedoctor.sources.live.listings import collection_path
+from kubectl_probedoctor.sources.live.replies import decoded
 from kubectl_probedoctor.sources.live.transport import Connection, ServerClock
 
 # The server ends a watch after this long, so a connection that has died in silence is noticed soon after.

@@ -10,7 +10,7 @@ from kubectl_probedoctor.facts.needs import ServedKinds
 from kubectl_probedoctor.kube.kind import Kind
 from kubectl_probedoctor.kube.objects.base import Fields
 from kubectl_probedoctor.sources.live.failures import RequestFailed
-from kubectl_probedoctor.sources.live.listings import decoded
+from kubectl_probedoctor.sources.live.replies import decoded
 from kubectl_probedoctor.sources.live.transport import Connection
 
 # Every group's kinds in one reply. Before 1.27 a server names only its groups.

@@ -1,44 +1,25 @@
 """Reads the objects of a `Listing`, page by page."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import msgspec
-from msgspec import Raw, Struct, field
+from msgspec import Raw, Struct
 
 from kubectl_probedoctor.facts.needs import Listing
 from kubectl_probedoctor.kube.objects.base import KubeObject, Metadata
 from kubectl_probedoctor.sources.decoding import decode_json
 from kubectl_probedoctor.sources.interning import Interning
-from kubectl_probedoctor.sources.live.failures import Malformed, NoAnswer, Refused, RequestFailed
+from kubectl_probedoctor.sources.live.failures import Malformed, Refused, RequestFailed
+from kubectl_probedoctor.sources.live.pages import pages
+from kubectl_probedoctor.sources.live.replies import decoded, parsed
 from kubectl_probedoctor.sources.live.transport import Connection
 from kubectl_probedoctor.sources.malformed import describe_malformed
 
-PAGE_SIZE = 500
-# Each page is a round trip, so those after the first grow to about this size, and to 20 times its objects at most.
-_PAGE_BYTES = 6 * 2**20
-_MOST_GROWTH = 20
-_MOST_RESTARTS = 2
 _ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
-
-Item = TypeVar("Item")
-
-
-class _Cursor(Struct, frozen=True):
-    token: str | None = field(default=None, name="continue")
-
-
-class _Page(Struct):
-    kind: str = ""
-    metadata: _Cursor | None = None
-    items: list[Raw] | None = None
-
-    @property
-    def token(self) -> str:
-        return (self.metadata and self.metadata.token) or ""
 
 
 class _Named(Struct):
@@ -53,19 +34,6 @@ def segment(name: str) -> str:
     if name in ("", ".", "..") or "/" in name or "%" in name:
         raise ImpossibleName(f"`{name}` cannot be the name of an object")
     return quote(name, safe="", errors="replace")
-
-
-def parsed(parse: Callable[[], Item], connection: Connection) -> Item:
-    try:
-        return parse()
-    except msgspec.ValidationError as error:
-        raise Malformed(f"the reply is not what the Kubernetes API describes: {error}") from error
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise NoAnswer(f"{connection.place} sent something that is not JSON, or only a part of it") from error
-
-
-def decoded(body: bytes, shape: type[Item], connection: Connection) -> Item:
-    return parsed(lambda: decode_json(body, shape), connection)
 
 
 def read_listing(
@@ -114,44 +82,13 @@ def read_pages(
             interning.shrink(each)
         into[0 if is_first else len(into) :] = found
 
-    # A page is decoded while the server writes the next one.
-    with ThreadPoolExecutor(1) as decoder:
-        decoding = decoder.submit(lambda: None)
-        for items, is_first in _pages(connection, path, query, accept):
-            parsed(decoding.result, connection)
+    with closing(pages(connection, path, query, accept)) as all_pages:
+        for items, is_first in all_pages:
             if into:
                 between()
-            decoding = decoder.submit(keep, items, is_first)
-        parsed(decoding.result, connection)
+            parsed(partial(keep, items, is_first), connection)
     if faults:
         raise Malformed(faults[0])
-
-
-def _pages(connection: Connection, path: str, query: dict[str, str], accept: str) -> Iterator[tuple[list[Raw], bool]]:
-    """Each with whether it is the first, since a list starts again if its place has expired."""
-    token, restarts, limit = "", 0, PAGE_SIZE
-    while True:
-        try:
-            # A token holds the version, and the server refuses both at once.
-            place = {"continue": token, "resourceVersion": ""} if token else {}
-            body = connection.get(
-                path, {key: value for key, value in (query | {"limit": limit} | place).items() if value}, accept=accept
-            )
-        except Refused as refusal:
-            if refusal.code != 410 or not token or restarts == _MOST_RESTARTS:
-                raise
-            token, restarts = "", restarts + 1
-            continue
-        page = parsed(partial(msgspec.json.decode, body, type=_Page), connection)
-        if page.items is None and not page.kind.endswith("List"):
-            raise RequestFailed("the reply is not a list")
-        if token and page.token == token:
-            raise RequestFailed("the server sends the same page over and over")
-        items = page.items or []
-        yield items, not token
-        if not (token := page.token):
-            return
-        limit = max(PAGE_SIZE, min(len(items) * _PAGE_BYTES // len(body), PAGE_SIZE * _MOST_GROWTH))
 
 
 def _read_one(connection: Connection, path: str, name: str, shape: type) -> list[Any]:

@@ -8,7 +8,8 @@ from kubectl_probedoctor.facts.needs import NodeUsage, Usage, Use
 from kubectl_probedoctor.kube.objects.base import Fields, Metadata, Quantity
 from kubectl_probedoctor.kube.quantities import parse_quantity
 from kubectl_probedoctor.sources.live.failures import NoAnswer, RequestFailed
-from kubectl_probedoctor.sources.live.listings import decoded, parsed, read_pages, segment
+from kubectl_probedoctor.sources.live.listings import read_pages, segment
+from kubectl_probedoctor.sources.live.replies import decoded, parsed
 from kubectl_probedoctor.sources.live.transport import Connection
 from kubectl_probedoctor.sources.usage import usage_from_summary
 

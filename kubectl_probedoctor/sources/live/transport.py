@@ -35,6 +35,7 @@ LARGEST_REPLY = 256 * 2**20
 _JSON = "application/json, */*"
 _CONNECT_SECONDS = 10
 _CHUNK = 2**20
+_HEAD = 2048
 
 
 class ServerClock:
@@ -65,6 +66,8 @@ class Connection:
         self._headers = urllib3.HTTPHeaderDict([("User-Agent", USER_AGENT), *access.headers])
         self._hung_up = Event()
         self._in_flight: tuple[str, float] | None = None
+        self._on_head: Callable[[bytes], None] = lambda _: None
+        self._second: Connection | None = None
         self._connection: Any = None
         pool: Any = _manager(access).connection_from_url(access.server.url)
         # urllib3 has no way to break off a request that waits for its headers, so we keep hold of the connection.
@@ -78,9 +81,13 @@ class Connection:
         *,
         keep_last: int = 0,
         accept: str = "",
+        on_head: Callable[[bytes], None] = lambda _: None,
     ) -> bytes:
-        """The body of the reply, or with `keep_last` that many bytes of its end. Raises `RequestFailed`."""
-        self._headers["Accept"] = accept or _JSON
+        """The body of the reply, or with `keep_last` that many bytes of its end. Raises `RequestFailed`.
+
+        `on_head` is given the start of a long body while the rest is still on its way.
+        """
+        self._headers["Accept"], self._on_head = accept or _JSON, on_head
         target = f"{path}?{urlencode(query, errors='replace')}" if query else path
         for tries in range(1, MOST_TRIES):
             try:
@@ -107,15 +114,24 @@ class Connection:
             raise failure_of_error(error, self.place) from error
         return self._lines(reply)
 
+    def second(self) -> "Connection":
+        """For a request beside this one's. It has the same deadline, and is hung up and closed with this one."""
+        second = self._second = self._second or Connection(self._access, self._clock, self._request_timeout)
+        second.deadline, second.log, second._hung_up = self.deadline, self.log, self._hung_up
+        return second
+
     def hang_up(self) -> str | None:
         """Returns the log line of the request that this broke off, if there was one."""
         in_flight = self._in_flight
         self._hung_up.set()
         self._break_off()
-        return _log_line(*in_flight, "given up") if in_flight else None
+        beside = self._second.hang_up() if self._second else None
+        return _log_line(*in_flight, "given up") if in_flight else beside
 
     def close(self) -> None:
         self._pool.close()
+        if self._second:
+            self._second.close()
 
     def _lines(self, reply: urllib3.HTTPResponse) -> Iterator[bytes]:
         rest = b""
@@ -184,6 +200,8 @@ class Connection:
             while chunk := reply.read1(_CHUNK, decode_content=True):
                 chunks.append(chunk)
                 size += len(chunk)
+                if size - len(chunk) < _HEAD <= size:
+                    self._on_head(b"".join(chunks)[:_HEAD])
                 if 0 < keep_last < size:
                     chunks, size = [b"".join(chunks)[-keep_last:]], keep_last
                 self._seconds_until(deadline)

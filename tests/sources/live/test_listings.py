@@ -1,5 +1,6 @@
 import gzip
 import json
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -73,6 +74,53 @@ def test_pages_are_followed_past_a_short_one_over_one_connection(live):
     assert len(requests) == 6
     assert requests[0].startswith("GET /api/v1/namespaces/shop/pods?limit=500 200, ")
     assert requests[0].endswith(" ms")
+
+
+def long_page(number, last=4):
+    """Its start reaches the client before its end."""
+    names = (f"p{number}-{index}" for index in range(100))
+    return json.dumps(page(*names, token="" if number == last else str(number + 1))).encode()
+
+
+def test_a_page_is_asked_for_while_the_one_before_is_still_being_sent(live):
+    has_come, in_time = threading.Event(), []
+
+    def respond(request):
+        number = int(request.query.get("continue", 1))
+        if number == 3:
+            has_come.set()
+        request.send(long_page(number), before_the_end=lambda: number == 2 and in_time.append(has_come.wait(30)))
+
+    server, cluster = live(respond)
+    assert read(cluster, PODS) == [f"p{number}-{index}" for number in range(1, 5) for index in range(100)]
+    assert in_time == [True]
+    assert [seen.query.get("continue") for seen in server.seen] == [None, "2", "3", "4"]
+    assert len({seen.client_port for seen in server.seen}) == 2
+
+
+def test_a_page_that_was_asked_for_ahead_may_expire_too(live):
+    def respond(request):
+        if len(server.seen) == 3:
+            return request.refuse(410, "The provided continue parameter is too old", "Expired")
+        return request.send(long_page(int(request.query.get("continue", 1))))
+
+    server, cluster = live(respond)
+    assert read(cluster, PODS) == [f"p{number}-{index}" for number in range(1, 5) for index in range(100)]
+
+
+def test_a_page_that_hangs_on_the_second_connection_is_hung_up_and_costs_no_earlier_one(live):
+    is_hung_up = threading.Event()
+
+    def respond(request):
+        if (number := int(request.query.get("continue", 1))) < 3:
+            return request.send(long_page(number))
+        request.hang()
+        return is_hung_up.set()
+
+    _, cluster = live(respond, timeout=1)
+    reading = read(cluster, PODS)
+    assert (reading.why, len(reading.partial)) == ("timeout", 200)
+    assert is_hung_up.wait(30)
 
 
 def test_it_names_itself_and_takes_gzip(live):

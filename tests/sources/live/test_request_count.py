@@ -10,7 +10,7 @@ from benchmarks.snapshots import NOW, write_snapshot
 from kubectl_probedoctor.diagnosis.question import Question
 from kubectl_probedoctor.diagnosis.run import answer, needs
 from kubectl_probedoctor.facts.needs import LogTail
-from kubectl_probedoctor.sources.live import listings
+from kubectl_probedoctor.sources.live import pages
 from kubectl_probedoctor.sources.source import gather
 from kubectl_probedoctor.state import cluster as cluster_state
 
@@ -61,7 +61,7 @@ def serve(objects, request):
 def ask(live, tmp_path, monkeypatch):
     """Gives the causes that `pod NAME` finds in a cluster of this shape, and how many requests it took."""
     # With pages this small, any list of a whole cluster takes more requests in the larger one.
-    monkeypatch.setattr(listings, "PAGE_SIZE", 10)
+    monkeypatch.setattr(pages, "PAGE_SIZE", 10)
 
     def ask(name, shape):
         write_snapshot(shape, tmp_path)
