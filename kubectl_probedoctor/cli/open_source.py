@@ -41,21 +41,14 @@ def read_files(reading: SourceFlags, read: Callable[[], Contents]) -> Contents:
     """Only a --timeout that was given bounds it: a pipe from `cluster-info dump` may well take minutes."""
     if reading.timeout is None:
         return read()
-    from concurrent.futures import Future
-    from threading import TIMEOUT_MAX, Thread
+    from threading import TIMEOUT_MAX
 
-    seconds, outcome = values.time_budget(reading.timeout, DEFAULT_TIMEOUT), Future[Contents]()
+    from kubectl_probedoctor.common.background import in_background
 
-    def work() -> None:
-        try:
-            outcome.set_result(read())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    # A thread, since a read from a pipe cannot be broken off.
-    Thread(target=work, daemon=True).start()
+    seconds = values.time_budget(reading.timeout, DEFAULT_TIMEOUT)
     try:
-        return outcome.result(min(seconds, TIMEOUT_MAX))
+        # A thread, since a read from a pipe cannot be broken off.
+        return in_background(read).result(min(seconds, TIMEOUT_MAX))
     except TimeoutError:
         raise UnreadableInput(f"the input was not read within --timeout {reading.timeout}") from None
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Generator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from functools import partial
 from queue import SimpleQueue
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw, Struct, field
 
+from kubectl_probedoctor.common.background import in_background
 from kubectl_probedoctor.sources.live.failures import Refused, RequestFailed
 from kubectl_probedoctor.sources.live.replies import parsed
 from kubectl_probedoctor.sources.live.transport import Connection
@@ -59,12 +60,12 @@ def pages(
         place = {"continue": token, "resourceVersion": ""} if token else {}
         asked = {key: value for key, value in (query | {"limit": limit} | place).items() if value}
         heads = SimpleQueue[bytes]()
-        body = pool.submit(over.get, path, asked, accept=accept, on_head=heads.put)
+        body = in_background(partial(over.get, path, asked, accept=accept, on_head=heads.put))
         body.add_done_callback(lambda _: heads.put(b""))
         return _Request(over, token, heads, body)
 
-    with ThreadPoolExecutor(2) as pool:
-        request = start(connection, "")
+    request, ahead = start(connection, ""), None
+    try:
         while True:
             ahead = None
             if token := request.announced_token():
@@ -82,6 +83,9 @@ def pages(
             request = ahead or start(request.connection, page.token)
             if size:
                 yield items, is_first
+    finally:
+        # The caller may use the connections again.
+        wait([each.body for each in (request, ahead) if each])
 
 
 def _page_of(request: _Request, *, may_restart: bool) -> tuple[_Page, int]:

@@ -121,6 +121,8 @@ def test_ctrl_c_ends_a_hanging_run_quietly(live):
     program = """if True:
         import os, signal, sys
         from kubectl_probedoctor.cli.main import run
+        from kubectl_probedoctor.sources.live.transport import Connection
+        Connection._break_off = lambda _: None  # As when it is still connecting, and has no socket to shut.
         signal.signal(signal.SIGINT, signal.default_int_handler)
         sys.exit(run(sys.argv[1:], stdin=sys.stdin.buffer, stdout=sys.stdout, stderr=sys.stderr, environ=os.environ))
     """
@@ -129,4 +131,7 @@ def test_ctrl_c_ends_a_hanging_run_quietly(live):
         while not asked.wait(0.05) and process.poll() is None:
             pass
         process.send_signal(signal.SIGINT)
-        assert (process.communicate(timeout=60)[0].strip(), process.returncode) == (b"", 130)
+        try:
+            assert (process.communicate(timeout=60)[0].strip(), process.returncode) == (b"", 130)
+        finally:
+            process.kill()
