@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.near_miss import ENDINGS, ZOO, near_miss
 
 
@@ -34,3 +36,22 @@ def test_not_pod_creation_rejected_where_nothing_says_why_it_stalled(cluster):
     cluster.remove(each for each in cluster.all("Event") if each["reason"] == "FailedCreate")
     for kind in ("Deployment", "ReplicaSet"):
         cluster.condition(kind, "docs", "ReplicaFailure")["status"] = "False"
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [
+        ('secret "login" not found', "create secret/login in namespace "),
+        ('configmap "site" not found', "create configmap/site in namespace "),
+        ("couldn't find key url in ConfigMap zoo/site", "add the key `url` to configmap/site, or"),
+        ("references non-existent secret key: tls.crt", "add the key `tls.crt` to the Secret or ConfigMap that"),
+    ],
+)
+def test_the_fix_for_missing_configuration_names_what_is_missing(error, advice, recording):
+    cluster = recording(ZOO)
+    cluster.events("upload", "FailedMount")[0]["message"] = f'MountVolume.SetUp failed for volume "c" : {error}'
+
+    finding = cluster.ask("pod upload").findings[0]
+
+    assert (finding.cause, finding.confidence) == ("config-missing", "confirmed")
+    assert finding.next.startswith(advice)

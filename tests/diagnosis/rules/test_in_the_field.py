@@ -116,7 +116,7 @@ def test_the_secret_of_a_volumes_driver_is_missed_in_its_own_namespace(recording
     error = 'failed to find the secret login in the namespace storage with error: secrets "login" not found'
     warn(cluster, waiting_pod(cluster), "FailedMount", error)
 
-    assert "create it in namespace storage" in said(cluster.ask(f"pod {POD} -n shop").findings[0])
+    assert "create secret/login in namespace storage" in said(cluster.ask(f"pod {POD} -n shop").findings[0])
 
 
 def test_a_probe_that_goes_past_istios_agent_is_not_patched_to_https(recording):

@@ -26,7 +26,9 @@ from kubectl_probedoctor.state.runs import quote, quote_status
 
 # kubernetes/kubernetes pkg/kubelet/kubelet_pods.go, and pkg/volume: secret, configmap and projected.
 _MISSING = regex(
-    r"""(secret|configmap)s? "[^"]*" not found|couldn't find key \S+ in \w+ \S+|references non-existent \w+ key: \S+""",
+    r'(?P<kind>secret|configmap)s? "(?P<name>[^"]*)" not found'
+    r"|couldn't find key (?P<key>\S+) in (?P<holder_kind>\w+) (?:[^/\s]+/)?(?P<holder>\S+)"
+    r"|references non-existent \w+ key: (?P<mounted_key>\S+)",
     re.I,
 )
 _SECRET = regex(r'secrets? "([^"]*)"|in Secret [^/\s]+/(\S+)')
@@ -44,7 +46,7 @@ def check_container(container: ContainerState) -> Answer:
         return None
     quoted = quote_status(blocked)
     if missing := _MISSING.search(blocked.message):
-        return _missing(container.pod_state, missing[0], quoted)
+        return _missing(container.pod_state, missing, quoted)
     if not _AS_ROOT.search(blocked.message):
         return None
     return Supported(
@@ -62,11 +64,12 @@ def check_pod(state: PodState) -> Answer:
         return None
     for event in reversed(state.events):
         if event.reason == "FailedMount" and (missing := _MISSING.search(event.text)):
-            return _missing(state, missing[0], quote(event))
+            return _missing(state, missing, quote(event))
     return None
 
 
-def _missing(state: PodState, what: str, quoted: Evidence) -> Supported:
+def _missing(state: PodState, missing: re.Match[str], quoted: Evidence) -> Supported:
+    what = missing[0]
     secret = _SECRET.search(what)
     namespace = named[1] if (named := _ELSEWHERE.search(quoted.text)) else state.pod.namespace
     makers = makers_of_secret(namespace, secret[1] or secret[2], state.facts) if secret else []
@@ -79,12 +82,20 @@ def _missing(state: PodState, what: str, quoted: Evidence) -> Supported:
         (
             Remedy(f"have {made_by} write it, or correct the reference", about=makers[0].ref)
             if makers
-            else Remedy(f"create it in namespace {namespace}, or correct the reference"),
+            else Remedy(f"{_how_to_supply(missing, namespace)}, or correct the reference"),
         ),
         group_key=f"{namespace} {what}",
         caused_by=(*map(Edge, makers), *(_failing_writers(state, secret[1] or secret[2]) if secret else ())),
         may_clear=state.age < _TIME_TO_APPEAR,
     )
+
+
+def _how_to_supply(missing: re.Match[str], namespace: str) -> str:
+    if missing["kind"]:
+        return f"create {missing['kind'].lower()}/{missing['name']} in namespace {namespace}"
+    if missing["key"]:
+        return f"add the key `{missing['key']}` to {missing['holder_kind'].lower()}/{missing['holder']}"
+    return f"add the key `{missing['mounted_key']}` to the Secret or ConfigMap that the volume mounts"
 
 
 def _failing_writers(state: PodState, secret: str) -> Iterator[Edge]:
