@@ -1,5 +1,6 @@
 """Small helpers for sentences."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -18,3 +19,10 @@ def listed(items: Iterable[object], most: int = 3) -> str:
     if len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most} more"]
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def placed(text: str, name: str, place: str) -> str | None:
+    """With `place` after the first mention of the name, once. None if the text does not mention it."""
+    # Not the start of a longer name.
+    named = re.search(rf"{re.escape(name)}(?!\.?[\w-])(?:{re.escape(place)})?", text)
+    return named and f"{text[: named.start()]}{name}{place}{text[named.end() :]}"

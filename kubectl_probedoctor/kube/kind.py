@@ -54,6 +54,10 @@ class Ref(NamedTuple):
     def __str__(self) -> str:
         return f"{self.kind.name.lower()}/{self.name}"
 
+    def place_seen_from(self, home: str) -> str:
+        """What follows its name in a sentence: ` in data`, or nothing if the reader looks at that namespace."""
+        return f" in {self.namespace}" if self.namespace not in ("", home) else ""
+
     @property
     def typed(self) -> str:
         """For a command line, where two custom kinds may have one name."""

@@ -1,10 +1,9 @@
 """Wording that the formats share."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from kubectl_probedoctor.common.grouping import group_by
-from kubectl_probedoctor.common.prose import listed
+from kubectl_probedoctor.common.prose import listed, placed
 from kubectl_probedoctor.common.times import format_time
 from kubectl_probedoctor.render.truncate import Excerpt
 from kubectl_probedoctor.report.contract import (
@@ -105,11 +104,7 @@ def claims(finding: Finding) -> Iterator[str]:
 def _naming(about: Target, claim: str, home: str | None) -> str:
     elsewhere = f" in {about.namespace}" if about.namespace not in (None, home) else ""
     name = name_of(about) if about.namespace else about.name or ""
-    # Not the start of a longer name.
-    named = re.search(rf"{re.escape(name)}(?!\.?[\w-])(?:{re.escape(elsewhere)})?", claim)
-    if named is None:
-        return f"[{name_of(about)}{elsewhere}] {claim}"
-    return f"{claim[: named.start()]}{name}{elsewhere}{claim[named.end() :]}"
+    return placed(claim, name, elsewhere) or f"[{name_of(about)}{elsewhere}] {claim}"
 
 
 def _full_name_of(subject: Affected) -> str:

@@ -104,7 +104,7 @@ class Caller(Struct, frozen=True, eq=False):
         if service.is_headless and number:
             ports = [ServicePort(port=number, protocol=protocol)]
         flows = tuple(flow for port in ports for flow in self._flows_behind(service, port))
-        elsewhere = f" in {service.namespace}" if service.namespace != self.pod.namespace else ""
+        elsewhere = service.ref.place_seen_from(self.pod.namespace)
         return Way(f"{service.ref}{elsewhere}", flows) if flows else None
 
     def _flows_behind(self, service: Service, port: ServicePort) -> Iterator[Flow]:

@@ -33,3 +33,13 @@ def test_notes_on_another_pod_say_so(name, namespace, is_said):
     shown = plugin("pod", name, "-n", namespace, "--from", snapshot_path("apps/database-down")).out
 
     assert ("pod/maindb-0, which these notes are about" in shown) == is_said
+
+
+@pytest.mark.parametrize(
+    ("name", "namespace", "named"), [("statements", "app-bank", "maindb in app-data"), ("maindb", "app-data", "maindb")]
+)
+def test_the_lead_says_when_the_fault_is_in_another_namespace(name, namespace, named):
+    shown = plugin("pod", name, "-n", namespace, "--from", snapshot_path("apps/database-down")).out
+
+    assert f"statefulset/{named} is OOM-killed" in shown
+    assert f"next    undo the rollout of statefulset/{named}, back to" in shown

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 
+from kubectl_probedoctor.common.prose import placed
 from kubectl_probedoctor.diagnosis.engine.answers import Remedy, SpecChange, Supported, target_of
 from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis
 from kubectl_probedoctor.diagnosis.findings.chain import Chain
@@ -42,7 +43,7 @@ def _fix(remedy: Remedy, breaks: tuple[int, ...], changes: Sequence[SpecChange],
     about = remedy.about or (remedy.changes[0].target if remedy.changes else lead.at_fault)
     has_one_object = len({each.target for each in written}) <= 1 and len(remedy.commands) <= 1
     return Fix(
-        _naming(remedy.summary, about, lead.subject.ref.namespace) if has_one_object else remedy.summary,
+        _naming(remedy.summary, about, lead.subject.ref.namespace, has_one_object),
         "mitigate" if remedy.stops_harm else "prevent",
         breaks,
         remedy.commands,
@@ -60,8 +61,10 @@ def _written(changes: Sequence[SpecChange], facts: Facts) -> list[Patch | Edit]:
     return [each for each in written.values() if each]
 
 
-def _naming(summary: str, about: Ref, home: str) -> str:
+def _naming(summary: str, about: Ref, home: str, has_one_object: bool) -> str:
     """A fix is often read alone, and may be for another object than the one that was asked about."""
+    elsewhere = about.place_seen_from(home)
+    if elsewhere and (named := placed(summary, str(about), elsewhere)):
+        return named
     is_named = str(about) in summary if about.namespace else about.name in summary
-    elsewhere = f" in {about.namespace}" if about.namespace not in ("", home) else ""
-    return summary if is_named and not elsewhere else f"{summary} ({about}{elsewhere})"
+    return summary if is_named or not has_one_object else f"{summary} ({about}{elsewhere})"

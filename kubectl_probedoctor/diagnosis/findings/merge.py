@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from kubectl_probedoctor.common.grouping import group_by
-from kubectl_probedoctor.common.prose import count
+from kubectl_probedoctor.common.prose import count, placed
 from kubectl_probedoctor.diagnosis.changes.story import Story
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, Supported
 from kubectl_probedoctor.diagnosis.engine.cause import Blame, Cause, Tier
@@ -157,7 +157,9 @@ def _confidence(diagnosis: Diagnosis) -> Confidence:
 
 def _headline(group: Sequence[Diagnosis]) -> str:
     """Where it names one workload of several that have the same fault, it says so."""
-    root, headline = group[0].root, group[0].answer.headline
+    root, headline, at_fault = group[0].root, group[0].answer.headline, group[0].at_fault
+    if elsewhere := at_fault.place_seen_from(group[0].subject.ref.namespace):
+        headline = placed(headline, str(at_fault), elsewhere) or headline
     others = len({each.root.subject.owner for each in group}) - 1
     names_one = group[0].answer.about is None and str(root.subject.owner) in headline
     return f"{headline}; likewise {count(others, 'more workload')}" if names_one and others else headline

@@ -35,7 +35,7 @@ def test_five_services_in_five_namespaces_lead_to_one_root(five_hops, words):
 
     (finding,) = report.findings
     assert (finding.cause, finding.confidence, report.partial) == ("volume-unavailable", "likely", False)
-    assert finding.headline.startswith("pod/hop5 cannot start")
+    assert finding.headline.startswith("pod/hop5 in team5 cannot start")
     assert "left out" not in [gap.why for gap in report.gaps]
     assert [(link.subject.kind, link.subject.name) for link in finding.chain[:11]] == [
         ("Pod", "hop5"),

@@ -56,7 +56,7 @@ def _ways(caller: Caller, call: FailedCall) -> Iterator[Way | None]:
 def _blocked(call: FailedCall, way: Way, denials: list[Denial]) -> Supported:
     container, flow = call.container, denials[0].flow
     policy, is_dns = nearest_policy(denials[0]), flow.protocol == "UDP"
-    elsewhere = f" in {policy.namespace}" if policy.namespace != container.pod.namespace else ""
+    elsewhere = policy.ref.place_seen_from(container.pod.namespace)
     links = [_lacking_rule(each) for each in denials]
     called = call.address if call.address and not is_dns else way.to
     origin = (
