@@ -33,6 +33,7 @@ from kubectl_probedoctor.state.workload import WorkloadState
 
 # While facts are still being read, this many failing pods stand for all. It is well above the logs that a run reads.
 MOST_PODS_SAMPLED = 300
+# The API server's default --event-ttl.
 EVENT_LIFETIME = 3600
 _IN_THE_QUICK_TEST = (Pod.kind, Event.kind, Node.kind)
 

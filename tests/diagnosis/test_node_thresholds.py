@@ -130,3 +130,17 @@ def test_the_usage_of_the_failing_pods_alone_is_quoted_from_half_of_the_node(cor
 
     assert finding.cause == "node-cpu-overpacked"
     assert ("these pods alone used" in evidence(finding)) == is_quoted
+
+
+@pytest.mark.parametrize(("millicores", "confidence"), [(None, "possible"), (840, "possible"), (290, "likely")])
+def test_slow_pods_show_that_a_node_is_broken_only_if_it_has_cpu_to_spare(millicores, confidence, recording):
+    finding = overpacked(recording, millicores=millicores).ask("node-skew").findings[0]
+
+    assert (finding.cause, finding.confidence) == ("node-local-fault", confidence)
+    assert finding.check_command == (None if confidence == "likely" else "kubectl top node node-1")
+
+
+def test_a_node_is_not_cleared_by_a_comparison_that_could_not_be_made(recording):
+    summary = overpacked(recording, here=3, elsewhere=0, millicores=970).ask("node-skew").summary
+
+    assert summary == "no node can be blamed: the failing pods are all on node-1, and no similar pod runs elsewhere"

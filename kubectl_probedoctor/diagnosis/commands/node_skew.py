@@ -12,7 +12,7 @@ from kubectl_probedoctor.diagnosis.engine.diagnosis import Diagnosis
 from kubectl_probedoctor.diagnosis.engine.subject import Overview
 from kubectl_probedoctor.diagnosis.engine.walk import Walk
 from kubectl_probedoctor.diagnosis.question import Question
-from kubectl_probedoctor.diagnosis.skew.peer_groups import is_placed, new_pods
+from kubectl_probedoctor.diagnosis.skew.peer_groups import comparable_groups, is_placed, new_pods
 from kubectl_probedoctor.diagnosis.subjects.pod import node_blame
 from kubectl_probedoctor.facts.needs import Listing
 from kubectl_probedoctor.kube.objects.node import Node
@@ -20,6 +20,7 @@ from kubectl_probedoctor.kube.objects.pod import Pod
 from kubectl_probedoctor.kube.objects.service import Service
 from kubectl_probedoctor.kube.resources import qos_class
 from kubectl_probedoctor.report.contract import NodeRow
+from kubectl_probedoctor.state.cluster import ClusterState
 from kubectl_probedoctor.state.node import NodeState
 
 # The usual level of significance. To blame a node takes more, since many nodes are tested at once.
@@ -48,12 +49,12 @@ def node_skew(question: Question, walk: Walk) -> Outcome:
         scope=survey.place,
         diagnoses=found,
         overview=overview,
-        conclusion=_conclusion(rows, found),
+        conclusion=_conclusion(rows, found, walk.cluster),
         nodes=tuple(rows),
     )
 
 
-def _conclusion(rows: Sequence[NodeRow], found: Sequence[Diagnosis]) -> str:
+def _conclusion(rows: Sequence[NodeRow], found: Sequence[Diagnosis], cluster: ClusterState) -> str:
     if of_nodes := [each for each in found if each.cause.blames is Blame.NODE]:
         tense = "is" if any(each.active for each in of_nodes) else "was"
         return f"it {tense} the node: {listed(sorted({each.at_fault.name for each in of_nodes}))}"
@@ -63,7 +64,16 @@ def _conclusion(rows: Sequence[NodeRow], found: Sequence[Diagnosis]) -> str:
         return f"no node can be blamed yet: {hinted[0].name} stands out, but with so few pods chance could do that"
     if len({each.subject.ref for each in found}) == 1:
         return f"it is not the node: only {found[0].subject.ref} fails, and one pod proves nothing about its node"
+    failing = [row.name for row in rows if row.failing_pods]
+    if len(failing) == 1 and not _have_peers_elsewhere(found, cluster):
+        return f"no node can be blamed: the failing pods are all on {failing[0]}, and no similar pod runs elsewhere"
     return "it is not the node: similar pods do no worse on one node than on the others"
+
+
+def _have_peers_elsewhere(found: Sequence[Diagnosis], cluster: ClusterState) -> bool:
+    failing = {id(each.subject.object) for each in found}
+    groups = ([pod for unit in group for pod in unit] for group in comparable_groups(cluster))
+    return any(len({pod.spec.node_name for pod in pods}) > 1 for pods in groups if failing & set(map(id, pods)))
 
 
 def _rows(walk: Walk, pods: Sequence[Pod], found: Sequence[Diagnosis]) -> Iterator[NodeRow]:

@@ -162,7 +162,8 @@ def _after_an_outage(state: PodState) -> Answer:
         return None
     if state.last_event("NodeNotReady") and (found := flapping(state.node)):
         return found
-    # Before Kubernetes 1.36 the status forgets a lost container as soon as the next one runs.
+    # Before Kubernetes 1.36 the status forgets a lost container as soon as the next one runs. An older
+    # restart has lost its event, so it is not worth a request.
     for container in state.containers:
         if container.status.restart_count and not container.last_exit and (container.age or 0) < EVENT_LIFETIME:
             reboots = [each for each in state.node.events("Rebooted") if _came_before_this_run(each, container)]

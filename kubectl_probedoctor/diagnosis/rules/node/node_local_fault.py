@@ -3,7 +3,8 @@
 ## Evidence
 Several pods fail in one way on the node, far more than similar pods elsewhere, and crowding does not explain it. The
 finding says what differs about the node: its architecture, versions or conditions, or a host path that the pods mount.
-Or a node problem detector has set a condition on the node, such as `ReadonlyFilesystem`.
+Pods that are only slow make it `possible`, unless the node is known to have CPU to spare. A node problem detector may
+also have set a condition on the node, such as `ReadonlyFilesystem`.
 
 ## Remedy
 Cordon the node, so that replacements go elsewhere. Then fix or replace it.
@@ -40,9 +41,12 @@ def check_suspect(suspect: Suspect) -> Answer:
     name, workloads = suspect.node.name, {state.workload.ref for state in states}
     victims = f"{count(len(states), 'pod')} of {count(len(workloads), 'workload')}"
     chance = f"{victims} fail alike there; by chance, p = {suspect.result.p_value:.1g}"
+    check = _is_it_only_busy(suspect) or (
+        None if has_ready_siblings else Check(f"move one of the pods off {name}: it comes up if the node is at fault")
+    )
     return Supported(
         f"pods fail on {name} that work on other nodes",
-        "likely" if has_ready_siblings else "possible",
+        "possible" if check else "likely",
         (
             link(
                 f"something is wrong with {name}",
@@ -53,7 +57,7 @@ def check_suspect(suspect: Suspect) -> Answer:
             ),
         ),
         (*_cordon(suspect), Remedy(f"fix or replace {name}")),
-        None if has_ready_siblings else Check(f"move one of the pods off {name}: it comes up if the node is at fault"),
+        check,
         about=suspect.node.ref,
     )
 
@@ -74,6 +78,18 @@ def check_node(node_state: NodeState) -> Answer:
         (Remedy(f"fix {node_state.name}, or drain and replace it"),),
         None if is_stated else Check(f"look up `{problems[0].type}` in the manual of the agent that sets it"),
         about=node_state.ref,
+    )
+
+
+def _is_it_only_busy(suspect: Suspect) -> Check | None:
+    """Pods that are slow on one node do not show that it is broken, unless it had CPU to spare."""
+    cpu_load, node = NodeCpuLoad(suspect), suspect.node
+    if suspect.failure_mode != STARVED or cpu_load.is_idle or cpu_load.was_idle:
+        return None
+    usage = f", which is at {node.cpu_load:.0%} now" if node.cpu_load else ""
+    return Check(
+        f"watch the CPU of {node.name}{usage}: if it is full while the probes fail, the node is crowded and not broken",
+        suspect.cluster.facts.origin.kubectl("top", "node", node.name),
     )
 
 
