@@ -27,7 +27,8 @@ _LONGEST_PAUSE = 300
 
 
 class CpuAtFailure(Struct, frozen=True):
-    cores: float
+    cores: float | None
+    """None if only its throttling is known."""
     throttled: float | None
     """The share of its periods in which its limit stopped it. None if that is not scraped."""
     throttled_before: float | None
@@ -76,9 +77,12 @@ def cpu_at_failure(container: "ContainerState") -> CpuAtFailure | None:
     first, last = judged
     used_in_run = [TimeSeries(CPU_SECONDS, {}, tuple(dict(in_run(used)).items()))]
     counted = {at: rise for each in periods for at, rise in rises(each.samples)}
+    cores, share_throttled = _cores(used_in_run, first, last), share(first, last)
+    if cores is None and share_throttled is None:
+        return None
     return CpuAtFailure(
-        cores=_cores(used_in_run, first, last) or 0,
-        throttled=share(first, last),
+        cores=cores,
+        throttled=share_throttled,
         throttled_before=share(run_start, first),
         is_sharp=min(last, end) - max(first, start) >= (last - first) / 2,
         throttling=[

@@ -88,13 +88,21 @@ class Climb(Struct, frozen=True):
         return max((level - self.at(now)) / self.per_second, 0)
 
 
+def floors_of(samples: Sequence[Sample]) -> list[Sample]:
+    """The lowest sample of each slice."""
+    return [min(each, key=lambda sample: sample[1]) for each in _sliced(samples)]
+
+
+def _sliced(samples: Sequence[Sample]) -> list[Sequence[Sample]]:
+    return [samples[len(samples) * n // SLICES : len(samples) * (n + 1) // SLICES] for n in range(SLICES)]
+
+
 def steady_climb(samples: Sequence[Sample]) -> Climb | None:
     """Its floor rises in every part of it. Peaks do not count, since garbage collection takes them back."""
     if len(samples) < SLICES:
         return None
     began, samples = samples[0][0], samples[min(math.ceil(len(samples) * _WARM_UP), len(samples) - SLICES) :]
-    slices = [samples[len(samples) * n // SLICES : len(samples) * (n + 1) // SLICES] for n in range(SLICES)]
-    floors = [min(each, key=lambda sample: sample[1]) for each in slices]
+    slices, floors = _sliced(samples), floors_of(samples)
     if any(later[0] <= earlier[0] for earlier, later in pairwise(floors)):
         return None
     paces = [(later[1] - earlier[1]) / (later[0] - earlier[0]) for earlier, later in pairwise(floors)]

@@ -16,7 +16,7 @@ from kubectl_probedoctor.facts.past import STARTED_AT, WORKING_SET, History, Sam
 from kubectl_probedoctor.kube.objects.workload import Deployment, ReplicaSet
 from kubectl_probedoctor.kube.quantities import MEBIBYTE
 from kubectl_probedoctor.report.contract import Evidence
-from kubectl_probedoctor.state.curves import SLICES, Climb, between, graph, latest_climb, told_once
+from kubectl_probedoctor.state.curves import SLICES, Climb, between, floors_of, graph, latest_climb, told_once
 from kubectl_probedoctor.state.runs import SLACK
 
 if TYPE_CHECKING:
@@ -59,8 +59,12 @@ class MemoryRun(Struct, frozen=True, dict=True):
 
     @property
     def is_level(self) -> bool:
-        growth = self.climb.per_second * self.seconds if self.climb else 0
-        return self.has_a_shape and growth < SMALLEST_GROWTH * self.allowed
+        if not self.has_a_shape:
+            return False
+        # With no steady climb it may still have grown, by steps or ever more slowly. The first slice is its boot.
+        floors = [value for _, value in floors_of(self.samples)[1:]]
+        growth = self.climb.per_second * self.seconds if self.climb else max(floors) - min(floors)
+        return growth < SMALLEST_GROWTH * self.allowed
 
     @cached_property
     def climb(self) -> Climb | None:

@@ -40,6 +40,14 @@ def test_a_run_that_grew_by_less_than_a_fifth_of_the_limit_was_level_until_a_spi
     assert ("and then a spike" in evidence(finding)) == is_level
 
 
+@pytest.mark.parametrize("mebibytes_at", [lambda t: 10 + 45 * min(t / RUN, 0.6), lambda t: 20 + 25 * (t > RUN / 2)])
+def test_a_run_that_grew_unevenly_is_not_called_level(mebibytes_at, killed):
+    (finding,) = killed.memory(mebibytes_at, noise=0).ask().findings
+
+    assert (finding.cause, finding.confidence) == LOW_LIMIT
+    assert "it used about" not in evidence(finding)
+
+
 @pytest.mark.parametrize(("level", "says", "guessed"), [(51, "then a spike", True), (52, "too little room", False)])
 def test_a_level_run_had_too_little_room_from_four_fifths_of_the_limit(level, says, guessed, killed):
     (finding,) = killed.memory(lambda t: level, noise=0).ask().findings
@@ -121,8 +129,8 @@ def test_a_container_that_is_unready_since_an_oom_kill_is_held_at_its_limit_from
 @pytest.mark.parametrize(
     ("flag", "raises_the_flag", "raises_the_limit"),
     [
-        ("-XX:MaxRAMPercentage=70", True, False),
-        ("-XX:MaxRAMPercentage=75", False, True),
+        ("-XX:MaxRAMPercentage=60", True, False),
+        ("-XX:MaxRAMPercentage=61", False, True),
         ("-Xmx192m", True, False),
         ("-Xmx193m", True, True),
     ],
@@ -135,6 +143,16 @@ def test_the_limit_is_raised_if_the_heap_would_pass_75_percent(flag, raises_the_
     advice = cluster.ask("pod orders").findings[0].fixes[0].summary
 
     assert (f"change {flag}" in advice, "raise the memory limit" in advice) == (raises_the_flag, raises_the_limit)
+
+
+def test_the_raised_limit_leaves_room_beside_the_raised_heap(recording):
+    cluster = recording(ENDINGS)
+    cluster.container("orders")["env"] = [{"name": "JAVA_TOOL_OPTIONS", "value": "-Xmx500m"}]
+
+    advice = cluster.ask("pod orders").findings[0].next
+
+    assert "-Xmx1000m" in advice
+    assert "raise the memory limit to 1500Mi" in advice
 
 
 def count_probes(past, result, count_at, **more):
@@ -157,6 +175,15 @@ def test_a_container_was_throttled_if_it_used_85_percent_of_its_limit_before_the
 @pytest.mark.parametrize(("pause", "verdict"), [(300, THROTTLED), (301, STALLED)])
 def test_cpu_samples_tell_nothing_if_they_are_over_five_minutes_apart(pause, verdict, recording):
     assert verdict_of(stalled(recording, 0.2, pause=pause).ask()) == verdict
+
+
+def test_cpu_usage_that_is_unknown_does_not_rule_throttling_out(recording):
+    past = stalled(recording, 0.2, pause=301)
+    past.cluster.container("freeze")["livenessProbe"]["periodSeconds"] = 60
+
+    (finding,) = past.ask().findings
+
+    assert "cpu-limit-throttling" not in [each.cause for each in finding.ruled_out]
 
 
 @pytest.mark.parametrize(("silence", "verdict"), [(180, THROTTLED), (181, STALLED)])

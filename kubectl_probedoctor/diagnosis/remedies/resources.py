@@ -80,12 +80,14 @@ def offer_resize(summary: str, *resizes: Resize, breaks: tuple[Link, ...] | None
 
 
 def raise_memory_limit(
-    container: ContainerState, breaks: tuple[Link, ...] | None = None, observed: MemoryNeed | None = None
+    container: ContainerState,
+    breaks: tuple[Link, ...] | None = None,
+    observed: MemoryNeed | None = None,
+    new_heap: float = 0,
 ) -> Remedy:
-    allowed, heap = container.limit_in_force("memory"), heap_flag(container.spec)
-    raised = max(
-        observed.limit if observed else 2 * allowed, _LIMIT_PER_HEAP * heap[1] if heap else 0, _SMALLEST_MEMORY_LIMIT
-    )
+    allowed, flag = container.limit_in_force("memory"), heap_flag(container.spec)
+    heap = max(new_heap, flag[1] if flag else 0)
+    raised = max(observed.limit if observed else 2 * allowed, _LIMIT_PER_HEAP * heap, _SMALLEST_MEMORY_LIMIT)
     # A request that equals the limit goes up with it, so that the QoS class stays.
     asked = raised if request(container.resources, "memory") == allowed else 0
     basis = "twice the limit, at least 128Mi, and above any heap flag; a killed container does not show what it needs"

@@ -153,7 +153,7 @@ def _starvation(cpu_load: NodeCpuLoad) -> Link:
     if cpu_load.is_saturated and lead.use and lead.use.millicores:
         figures.append(f"this pod gets about {lead.use.millicores:.0f}m")
     past = cpu_at_failure(lead) if cpu_load.was_saturated else None
-    if past:
+    if past and past.cores is not None:
         figures[1:] = [f"this pod got about {format_cpu(past.cores)}"]
     if cpu_load.quickest_boot:
         pod, seconds = cpu_load.quickest_boot

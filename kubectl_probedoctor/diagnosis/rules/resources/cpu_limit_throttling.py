@@ -73,13 +73,13 @@ def check_container(container: ContainerState) -> Answer:
 
 def _at_the_failure(container: ContainerState, past: CpuAtFailure, allowed: float) -> tuple[Evidence, bool]:
     kills = [container.ended_at.timestamp()] if container.failed_exit and container.ended_at else []
-    used = f"used {format_cpu(past.cores)} of its {format_cpu(allowed)} limit"
-    is_at_the_limit = past.cores >= _AT_THE_LIMIT * allowed
+    used = "" if past.cores is None else f"used {format_cpu(past.cores)} of its {format_cpu(allowed)} limit"
+    is_at_the_limit = past.cores is not None and past.cores >= _AT_THE_LIMIT * allowed
     if past.throttled is None:
         usage = graph("CPU", "cores", past.usage, allowed, kills)
         return Evidence(f"while the probe failed, it {used}", "Prometheus", usage), is_at_the_limit
     text = f"while the probe failed, it was throttled in {past.throttled:.0%} of its CPU periods"
-    text += f", and {used}" if past.usage else ""
+    text += f", and {used}" if used else ""
     shares = graph("throttled periods", "share", past.throttling, kills=kills)
     return Evidence(text, "Prometheus", shares), past.throttled >= (_OFTEN if is_at_the_limit else _MOSTLY)
 

@@ -54,6 +54,8 @@ _CAPS = {
 }
 # The rest of the limit is for stacks, code and buffers.
 _MOST_PERCENT = 75
+# From a higher share, the step to 75 adds less than a quarter to the heap.
+_WORTH_RAISING = 60
 _UNITS = {"k": 1024, "m": MEBIBYTE, "g": 1024 * MEBIBYTE, "t": MEBIBYTE**2}
 
 
@@ -92,7 +94,7 @@ def _raise(container: ContainerState, flag: str, setting: Setting | None) -> lis
         return [Remedy(f"raise {flag}, and keep the limit above it")]
     unit = parts["amount"].lstrip("0123456789.")
     number = float(parts["amount"].removesuffix(unit))
-    if "Percentage" in flag and number >= _MOST_PERCENT:
+    if "Percentage" in flag and number > _WORTH_RAISING:
         return [raise_memory_limit(container)]
     raised = f"{parts['name']}{_MOST_PERCENT if 'Percentage' in flag else round(2 * number)}{unit}"
     basis = "more room; an app that ran out does not show how much it needs"
@@ -100,7 +102,7 @@ def _raise(container: ContainerState, flag: str, setting: Setting | None) -> lis
     size = 0 if "Percentage" in flag else number * _UNITS.get(unit.lower(), MEBIBYTE if "old" in flag else 1)
     if not allowed or 2 * size <= allowed * _MOST_PERCENT / 100:
         return [remedy]
-    limit = raise_memory_limit(container)
+    limit = raise_memory_limit(container, new_heap=2 * size)
     return [Remedy(f"{remedy.summary}, and {limit.summary}", remedy.changes + limit.changes)]
 
 
