@@ -20,6 +20,8 @@ from kubectl_probedoctor.state.runs import SLACK, Runs
 
 STABLE_AFTER = 600
 """Seconds of running after which the kubelet, too, forgets a container's failures."""
+# After a burst the kubelet sends one event of a pod every five minutes, so an error that goes on may look this old.
+_ERROR_IS_CURRENT = 1200
 
 RESTARTING_ALL = "RestartingAllContainers"
 _ORDINARY_WAITS = ("", "ContainerCreating", "PodInitializing", "CrashLoopBackOff", RESTARTING_ALL)
@@ -234,7 +236,7 @@ class ContainerHealth(Runs, frozen=True):
             and failure.attempt.outcome
             in (ProbeOutcome.CANNOT_RUN, ProbeOutcome.UNKNOWN_PORT, ProbeOutcome.UNRECOGNISED)
             and self.happened_in_current_run(failure.event)
-            and (self.now - failure.event.last_seen).total_seconds() < 2 * STABLE_AFTER
+            and (self.now - failure.event.last_seen).total_seconds() < _ERROR_IS_CURRENT
         ]
         names_no_port = probe.port is not None and self.spec.port_number(probe.port) is None
         return (

@@ -139,7 +139,9 @@ class Runs(Struct, frozen=True, eq=False, dict=True):
         if condition is None or condition.holds or into_run is None or self.spec.readiness_probe is None:
             return False
         ignored_sigterm = self.last_exit is not None and self.last_exit.exit_code == 137
-        return not ignored_sigterm and SLACK < into_run <= (self.lifetime or 0) + SLACK
+        # A busy kubelet writes the status late, and with no later run it can be about no other.
+        is_of_that_run = self.running_since is None or into_run <= (self.lifetime or 0) + SLACK
+        return not ignored_sigterm and into_run > SLACK and is_of_that_run
 
     def seconds_to_first(self, event: Event) -> float | None:
         """From the container's very first start. The first occurrences are on record when later ones are not."""

@@ -122,7 +122,7 @@ def test_events_cover_a_run_if_they_reach_its_start_and_it_ended_within_55_minut
     assert verdict_of(cluster.ask(EXPORTER)) == ("killed-by-signal", confidence)
 
 
-@pytest.mark.parametrize(("unready_after", "cause"), [(3, SLOW_START), (4, RUNNING_APP), (28, RUNNING_APP)])
+@pytest.mark.parametrize(("unready_after", "cause"), [(3, SLOW_START), (4, RUNNING_APP), (35, RUNNING_APP)])
 def test_a_pod_that_turned_unready_during_the_killed_run_had_started(unready_after, cause, recording):
     cluster = exporter(recording, exit_code=143, livenessProbe=PROBE, readinessProbe=PROBE)
     set_ready(cluster, "exporter", is_ready=False, since=75 - unready_after)

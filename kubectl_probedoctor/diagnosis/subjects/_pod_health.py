@@ -76,7 +76,7 @@ def _describe_health(pods: Sequence[Pod], name: str) -> str:
     restarts = count(sum(pod.restarts for pod in live), "restart")
     if len(pods) == 1 and name == str(pods[0].ref):
         if pods[0].is_deleted:
-            return f"{name} is being stopped, within its grace period"
+            return f"{name} is being stopped"
         return f"{name} is Ready, with {restarts}" if live else f"{name} has finished its work"
     if live:
         return f"{name}: {count(len(live), 'pod')}, all Ready, with {restarts}"

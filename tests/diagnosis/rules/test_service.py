@@ -76,3 +76,19 @@ def test_a_scan_finds_what_service_finds(recording, spec):
     next(each for each in cluster.all("Service") if each["metadata"]["namespace"] == "juniper")["spec"] |= spec
 
     assert causes(cluster.ask("scan -n juniper")) == causes(cluster.ask("service rates -n juniper")) != []
+
+
+@pytest.mark.parametrize("ended", [1000, 3601])
+def test_a_restart_that_is_over_does_not_explain_why_no_pod_leads(ended, recording):
+    cluster = recording("constructed/patroni-no-leader").without("Event")
+    for name in ("pg-0", "pg-1"):
+        times = {"startedAt": cluster.ago(ended + 20), "finishedAt": cluster.ago(ended)}
+        running = {"running": {"startedAt": cluster.ago(ended - 1)}}
+        cluster.status(name).update(ready=True, state=running, lastState={"terminated": {"exitCode": 1} | times})
+        for condition in cluster.get("Pod", name)["status"]["conditions"]:
+            condition.update(status="True", lastTransitionTime=cluster.ago(ended - 5))
+
+    finding = cluster.ask("service pg -n prod").findings[0]
+
+    assert (finding.cause, finding.confidence, finding.active) == ("service-selector-mismatch", "possible", True)
+    assert "keep it in the selector" in finding.next

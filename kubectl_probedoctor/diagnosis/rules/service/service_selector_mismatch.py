@@ -21,6 +21,7 @@ from kubectl_probedoctor.kube.objects.base import KubeObject
 from kubectl_probedoctor.kube.objects.service import Service
 from kubectl_probedoctor.kube.selectors import selector_text
 from kubectl_probedoctor.report.contract import Evidence
+from kubectl_probedoctor.state.pod import PodState
 from kubectl_probedoctor.state.pod_ports import SIDE_DOOR
 from kubectl_probedoctor.state.service import ServiceState
 
@@ -37,7 +38,8 @@ def check_service(state: ServiceState) -> Answer:
     if not service.has_selector or not state.pods_are_known:
         return None
     if state.unheld_role_label:
-        return None if any(map(state.cluster.shows_trouble, state.pods_without_role_label)) else _vacancy(state)
+        candidates = map(state.cluster.of, state.pods_without_role_label)
+        return None if any(map(_is_unfit_for_a_role, candidates)) else _vacancy(state)
     near = _nearest(state)
     none = Evidence(f"no pod in {service.namespace} has {state.selector}", "pods")
     headline = f"the selector of {service.ref} matches no pod"
@@ -74,6 +76,13 @@ def _is_served(state: ServiceState, labels: dict[str, str]) -> bool:
     """Another Service has these pods, so this one may wait for a canary or a standby."""
     services = state.cluster.facts.select(Service, state.service.namespace)
     return any(each.selects(labels) and not each.is_headless for each in services)
+
+
+def _is_unfit_for_a_role(state: PodState) -> bool:
+    """It is still starting, or has a failure of its own. One that is over explains no vacancy."""
+    if state.pod.is_finished or state.cluster.is_healthy(state.pod):
+        return False
+    return not state.pod.is_ready or any(each.trouble and not each.is_over for each in state.containers)
 
 
 def _vacancy(state: ServiceState) -> Supported:
