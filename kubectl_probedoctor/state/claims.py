@@ -12,6 +12,9 @@ from kubectl_probedoctor.kube.objects.pod import Pod
 from kubectl_probedoctor.kube.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
 from kubectl_probedoctor.kube.quantities import parse_quantity
 
+# A cloud makes most disks within a minute, and a provisioner that fails says so.
+TIME_TO_MAKE_A_VOLUME = 120
+
 
 class ClaimState(Struct, frozen=True, eq=False, dict=True):
     facts: Facts
@@ -49,6 +52,13 @@ class ClaimState(Struct, frozen=True, eq=False, dict=True):
 
     def last_event(self, *reasons: str) -> Event | None:
         return next((event for event in reversed(self.events) if event.reason in reasons), None)
+
+    @property
+    def is_being_provisioned(self) -> bool:
+        latest = self.last_event("ProvisioningFailed") or self.last_event("ExternalProvisioning", "Provisioning")
+        if self.claim.status.phase != "Pending" or latest is None or latest.reason == "ProvisioningFailed":
+            return False
+        return min(self.age, (self.facts.now - latest.first_seen).total_seconds()) < TIME_TO_MAKE_A_VOLUME
 
     @property
     def waits_for_a_pod(self) -> bool:

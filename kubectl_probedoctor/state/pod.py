@@ -12,8 +12,10 @@ from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.kube.objects.base import Condition
 from kubectl_probedoctor.kube.objects.event import Event
 from kubectl_probedoctor.kube.objects.pod import ContainerStatus, Pod
+from kubectl_probedoctor.kube.objects.storage import PersistentVolumeClaim
 from kubectl_probedoctor.kube.objects.workload import Job
 from kubectl_probedoctor.report.contract import Evidence
+from kubectl_probedoctor.state.claims import ClaimState
 from kubectl_probedoctor.state.container import ContainerState
 from kubectl_probedoctor.state.node import NodeState
 from kubectl_probedoctor.state.owners import direct_owner
@@ -23,7 +25,7 @@ from kubectl_probedoctor.state.workload import WorkloadState, has_later_success,
 if TYPE_CHECKING:
     from kubectl_probedoctor.state.cluster import ClusterState
 
-# A new claim is unbound until its volume has been provisioned.
+# The volume controller looks at a new claim within 15s.
 _TIME_TO_BIND = 20
 # kubernetes/kubernetes: pkg/kubelet/eviction/helpers.go
 _BY_THE_KUBELET = regex(r"The node (was low on|had condition)|ephemeral (local )?storage|Usage of EmptyDir")
@@ -119,9 +121,19 @@ class PodState(Struct, frozen=True, eq=False, dict=True):
             text = event.text
         else:
             return None
-        if "unbound immediate" in text and self.age < _TIME_TO_BIND:
+        if "unbound immediate" in text and (self.age < _TIME_TO_BIND or self._awaits_its_volumes):
             return None
         return Evidence(f'"{_AFTER_THE_REASONS.split(text)[0].strip()}"', "scheduler")
+
+    @property
+    def claims(self) -> list[ClaimState]:
+        found = (self.facts.get(PersistentVolumeClaim, self.pod.namespace, name) for name in self.pod.claim_names)
+        return [ClaimState(self.facts, claim) for claim in found if claim]
+
+    @property
+    def _awaits_its_volumes(self) -> bool:
+        unbound = [each for each in self.claims if each.claim.status.phase != "Bound"]
+        return bool(unbound) and all(each.is_being_provisioned for each in unbound)
 
     @property
     def deletion_event(self) -> Event | None:

@@ -9,7 +9,7 @@ from kubectl_probedoctor.report.contract import Evidence
 # A controller that runs writes an object's status or endpoints within seconds.
 TIME_TO_ANSWER = 60
 # A cloud takes a few minutes to make a load balancer.
-TIME_TO_PROVISION = 300
+TIME_TO_GET_AN_ADDRESS = 300
 
 
 def age_of(found: KubeObject, facts: Facts) -> float:

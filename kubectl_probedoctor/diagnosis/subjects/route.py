@@ -19,7 +19,7 @@ from kubectl_probedoctor.kube.objects.service import Service
 from kubectl_probedoctor.report.contract import Evidence, Note
 from kubectl_probedoctor.state.attachments import Attachment, broken_listeners
 from kubectl_probedoctor.state.cluster import ClusterState
-from kubectl_probedoctor.state.provisioning import TIME_TO_PROVISION, age_of, denied
+from kubectl_probedoctor.state.provisioning import TIME_TO_GET_AN_ADDRESS, age_of, denied
 from kubectl_probedoctor.state.relatives import makers_of_secret
 
 AnyRoute = TypeVar("AnyRoute", bound=Route)
@@ -98,7 +98,7 @@ class IngressSubject(RouteSubject[Ingress]):
         if self.ingress_class is None:
             unread = self.facts.why_unread(Listing(IngressClass.kind))
             doubt = f"{self.ref} has no address, and {unread or 'no IngressClass says which controller serves it'}"
-            is_new = age_of(ingress, self.facts) < TIME_TO_PROVISION and not unread
+            is_new = age_of(ingress, self.facts) < TIME_TO_GET_AN_ADDRESS and not unread
             return replace(overview, starting=doubt) if is_new else replace(overview, unknown=overview.unknown or doubt)
         text = f"none yet; {self.ingress_class.spec.controller} may not publish one, or may not be running"
         return replace(overview, notes=(Note("address", text),))

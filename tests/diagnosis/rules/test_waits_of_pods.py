@@ -216,3 +216,33 @@ def test_a_kubelet_that_starts_with_its_node_has_not_restarted(after, is_a_resta
     cluster.add_event(aged(cluster, "Node", "w1", 1000), "Starting", "Starting kubelet.", 1000 - after)
 
     assert ("restarted" in [note.label for note in cluster.ask("node w1").notes]) == is_a_restart
+
+
+@pytest.mark.parametrize(("port", "cause"), [(1023, "permission-denied"), (1024, "app-crash"), (50051, "app-crash")])
+def test_a_denied_port_is_laid_on_the_need_for_root_only_below_1024(port, cause, recording):
+    cluster = recording("apps/config")
+    cluster.log("assets", f"fatal: listen tcp :{port}: bind: permission denied")
+
+    assert cluster.ask("pod assets -n app-web").findings[0].cause == cause
+
+
+@pytest.mark.parametrize(("age", "expected"), [(119, "starting"), (120, ("volume-unavailable", "likely"))])
+def test_a_pod_is_starting_while_its_volume_is_being_made(age, expected, recording):
+    cluster = recording(STORAGE).without("Event")
+    aged(cluster, "Pod", "gallery", age)
+    cluster.get("Deployment", "gallery")["status"]["conditions"] = []
+    claim = aged(cluster, "PersistentVolumeClaim", "uploads", age)
+    claim["spec"]["storageClassName"], cluster.get("StorageClass", "gp3")["volumeBindingMode"] = "gp3", "Immediate"
+    cluster.add_event(claim, "Provisioning", "External provisioner is provisioning volume", age)
+
+    assert outcome(cluster.ask(f"pod gallery -n {claim['metadata']['namespace']}")) == expected
+
+
+@pytest.mark.parametrize(("tries", "expected"), [(3, "starting"), (4, ("volume-unavailable", "confirmed"))])
+def test_a_young_pods_volume_is_given_three_tries(tries, expected, recording):
+    cluster = recording("upstream/waiting-for-detach")
+    aged(cluster, "Pod", "boards-wdqllr5gdt-w5r6l", 30)
+    (event,) = cluster.events("boards-wdqllr5gdt-w5r6l", "FailedAttachVolume")
+    event.update(firstTimestamp=cluster.ago(29), lastTimestamp=cluster.ago(1), count=tries)
+
+    assert outcome(cluster.ask("pod boards-wdqllr5gdt-w5r6l -n dash")) == expected

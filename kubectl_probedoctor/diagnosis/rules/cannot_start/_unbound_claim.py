@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kubectl_probedoctor.common.prose import listed
+from kubectl_probedoctor.diagnosis.rules._may_clear import TIME_TO_RETRY
 from kubectl_probedoctor.facts.needs import Listing
 from kubectl_probedoctor.kube.kind import Ref
 from kubectl_probedoctor.kube.objects.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
 from kubectl_probedoctor.kube.quantities import parse_quantity
 from kubectl_probedoctor.kube.selectors import matches
 from kubectl_probedoctor.report.contract import Confidence, Evidence
-from kubectl_probedoctor.state.claims import ClaimState
+from kubectl_probedoctor.state.claims import TIME_TO_MAKE_A_VOLUME, ClaimState
+from kubectl_probedoctor.state.provisioning import TIME_TO_ANSWER
 from kubectl_probedoctor.state.runs import quote
-
-TIME_TO_PROVISION = 60
 
 
 class Unbound(NamedTuple):
@@ -55,12 +55,8 @@ def why_unbound(state: ClaimState) -> Unbound | None:
     provisioner = f"`{state.storage_class.provisioner}`" if state.storage_class else f"of class `{name}`"
     if event and event.reason == "ProvisioningFailed":
         why = f"the provisioner {provisioner} fails"
-        return (
-            Unbound(why, "correct what the provisioner's error names", told)
-            if state.age > TIME_TO_PROVISION / 2
-            else None
-        )
-    if min(state.age, (facts.now - event.first_seen).total_seconds() if event else state.age) < 2 * TIME_TO_PROVISION:
+        return Unbound(why, "correct what the provisioner's error names", told) if state.age > TIME_TO_RETRY else None
+    if state.age < TIME_TO_MAKE_A_VOLUME or state.is_being_provisioned:
         return None
     waited = Evidence(f"it is Pending, of class {name}, and no provisioner has reported an error", "claim")
     remedy = f"install or restore the provisioner {provisioner}"
@@ -78,7 +74,7 @@ def _named_volume(state: ClaimState, told: tuple[Evidence, ...]) -> Unbound | No
         return retained
     if volume and (faults := listed(_misfits(volume, claim))):
         return Unbound(f"{ref} {faults}", "create the claim again, so that it fits a free volume", (named, *told))
-    if state.age < TIME_TO_PROVISION:
+    if state.age < TIME_TO_ANSWER:
         return None
     return Unbound(f"it is not bound to {ref}", "make the claim fit the volume", (named, *told), "likely")
 
@@ -105,7 +101,7 @@ def _retained(state: ClaimState, told: tuple[Evidence, ...]) -> Unbound | None:
 def _no_volume_fits(state: ClaimState, told: tuple[Evidence, ...]) -> Unbound | None:
     if retained := _retained(state, told):
         return retained
-    if state.age < TIME_TO_PROVISION / 2:
+    if state.age < TIME_TO_RETRY:
         return None
     claim, name = state.claim, state.claim.spec.storage_class_name
     volumes = [each for each in state.facts.select(PersistentVolume) if each.spec.storage_class_name == name]

@@ -36,7 +36,7 @@ _SECRET = regex(r'secrets? "([^"]*)"|in Secret [^/\s]+/(\S+)')
 _ELSEWHERE = regex(r"failed to find the secret \S+ in the namespace (\S+)")
 # pkg/kubelet/kuberuntime/security_context_others.go.
 _AS_ROOT = regex(r"has runAsNonRoot and image|runAsUser breaks non-root policy")
-# An operator may still be about to create it.
+# An operator, or the next step of the same deploy, may be about to mend it.
 _TIME_TO_APPEAR = 30
 
 

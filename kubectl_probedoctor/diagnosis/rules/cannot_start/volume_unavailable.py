@@ -21,7 +21,8 @@ from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Edge, Re
 from kubectl_probedoctor.diagnosis.engine.cause import Cause, Tier, on
 from kubectl_probedoctor.diagnosis.remedies.changes import ObjectChange
 from kubectl_probedoctor.diagnosis.remedies.patches import kubectl
-from kubectl_probedoctor.diagnosis.rules.cannot_start._unbound_claim import TIME_TO_PROVISION, why_unbound
+from kubectl_probedoctor.diagnosis.rules._may_clear import TIME_TO_PROVISION, TIME_TO_RETRY
+from kubectl_probedoctor.diagnosis.rules.cannot_start._unbound_claim import why_unbound
 from kubectl_probedoctor.diagnosis.subjects.storage import VolumeSubject
 from kubectl_probedoctor.kube.objects.event import Event
 from kubectl_probedoctor.kube.objects.node import Node
@@ -30,9 +31,10 @@ from kubectl_probedoctor.kube.objects.storage import PersistentVolume, Persisten
 from kubectl_probedoctor.kube.objects.workload import Deployment
 from kubectl_probedoctor.kube.selectors import selector_text
 from kubectl_probedoctor.report.contract import Evidence
-from kubectl_probedoctor.state.claims import ClaimState
+from kubectl_probedoctor.state.claims import TIME_TO_MAKE_A_VOLUME, ClaimState
 from kubectl_probedoctor.state.container import ContainerState
 from kubectl_probedoctor.state.pod import PodState
+from kubectl_probedoctor.state.provisioning import TIME_TO_ANSWER
 from kubectl_probedoctor.state.runs import quote
 
 # kubernetes/kubernetes pkg/scheduler/framework/plugins: volumebinding, volumezone and volumerestrictions.
@@ -67,6 +69,8 @@ _MOUNT_FAULTS = (
         "restore the server, or the way to it",
     ),
 )
+# A volume that moves between nodes, or whose driver has just started, fails its first few tries.
+_TIME_TO_MOUNT, _MOUNT_TRIES = 60, 4
 _VOLUME = regex(r'for volume "([^"]*)"')
 # opencontainers/runc libcontainer/rootfs_linux.go; containers/crun src/libcrun/linux.c; pkg/kubelet/kubelet_pods.go.
 _MOUNT_AT_START = regex(r"error mounting|mount `[^`]*` to `|failed to (prepare|create) subPath")
@@ -85,7 +89,7 @@ def check_claim(state: ClaimState) -> Answer:
         (Remedy(unbound.remedy, commands=(unbound.command,) if unbound.command else ()),),
         about=claim.ref,
         group_key=unbound.why if "`" in unbound.why and "fails" not in unbound.why else "",
-        may_clear=state.age < 3 * TIME_TO_PROVISION,
+        may_clear=state.age < TIME_TO_PROVISION,
     )
 
 
@@ -141,7 +145,7 @@ def _not_enlarged(state: ClaimState) -> Answer:
 def _no_resizer(state: ClaimState) -> Answer:
     """A resizer that takes the claim up sets a condition at once."""
     told = state.last_event("ExternalExpanding", "VolumeResizeFailed")
-    if told is None or (state.facts.now - told.first_seen).total_seconds() < TIME_TO_PROVISION:
+    if told is None or (state.facts.now - told.first_seen).total_seconds() < TIME_TO_ANSWER:
         return None
     return Supported(
         f"{state.claim.ref} does not grow {state.growth}: no resizer has taken it up",
@@ -152,14 +156,14 @@ def _no_resizer(state: ClaimState) -> Answer:
 
 
 def _not_bound(state: PodState) -> Answer:
-    refusal, claims = state.scheduling_refusal, _claims(state)
+    refusal, claims = state.scheduling_refusal, state.claims
     unbound = [each for each in claims if each.claim.status.phase != "Bound" or each.claim.metadata.deletion_timestamp]
     onward = tuple(Edge(each.claim) for each in unbound)
     phases = [Evidence(f"{each.claim.ref} is {each.claim.status.phase}", "claim") for each in unbound]
     remedy = Remedy("give the claim a StorageClass that can provision it where the pod can run")
     if refusal is None:
         # With `WaitForFirstConsumer`, the scheduler waits minutes for the volume before it says anything.
-        if state.age < 2 * TIME_TO_PROVISION or not any(map(check_claim, unbound)):
+        if state.age < TIME_TO_MAKE_A_VOLUME or not any(map(check_claim, unbound)):
             return None
         return replace(_unavailable(state, "its volume is not provisioned", remedy, *phases), caused_by=onward)
     if claim := _CLAIM.search(refusal.text):
@@ -216,7 +220,7 @@ def _not_mounted(state: PodState) -> Answer:
     events = [each for each in state.events if each.reason in _MOUNT_TROUBLES and not _was_mended(each, state)]
     if not state.awaits_creation or not events or state.last_event("Pulling", "FailedCreatePodSandBox"):
         return None
-    if state.age < TIME_TO_PROVISION and sum(each.times for each in events) < 4:
+    if state.age < _TIME_TO_MOUNT and sum(each.times for each in events) < _MOUNT_TRIES:
         return None
     # The kubelet's summary of all unmounted volumes says less than the error about one of them.
     event = max(events, key=lambda each: (not each.text.startswith("Unable to attach or mount"), each.last_seen))
@@ -226,7 +230,7 @@ def _not_mounted(state: PodState) -> Answer:
         what = "the kubelet is still changing the owner of its volume's files"
         return _unavailable(state, what, Remedy("set fsGroupChangePolicy to OnRootMismatch"), quote(event))
     if _HELD.search(event.text):
-        named = [each for each in _claims(state) if f'"{each.claim.spec.volume_name}"' in event.text]
+        named = [each for each in state.claims if f'"{each.claim.spec.volume_name}"' in event.text]
         return _held(state, named, "its volume is still attached to another node", quote(event))
     for sign, what, remedy in _MOUNT_FAULTS:
         if re.search(sign, event.text):
@@ -276,18 +280,13 @@ def _was_mended(failure: Event, state: PodState) -> bool:
     )
 
 
-def _claims(state: PodState) -> list[ClaimState]:
-    found = (state.facts.get(PersistentVolumeClaim, state.pod.namespace, name) for name in state.pod.claim_names)
-    return [ClaimState(state.facts, claim) for claim in found if claim]
-
-
 def _unavailable(state: PodState, what: str, remedy: Remedy, *evidence: Evidence) -> Supported:
     return Supported(
         f"{state.workload.ref} cannot start: {what}",
         "confirmed",
         (link(what, *evidence),),
         (remedy,),
-        may_clear=state.age < (TIME_TO_PROVISION / 2 if "not found" in what else 3 * TIME_TO_PROVISION),
+        may_clear=state.age < (TIME_TO_RETRY if "not found" in what else TIME_TO_PROVISION),
     )
 
 

@@ -31,7 +31,7 @@ from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.attachments import Attachment, broken_listeners
 from kubectl_probedoctor.state.provisioning import (
     TIME_TO_ANSWER,
-    TIME_TO_PROVISION,
+    TIME_TO_GET_AN_ADDRESS,
     age_of,
     denied,
     own_events,
@@ -78,7 +78,7 @@ def _unclaimed(subject: IngressSubject, bare: Evidence) -> Supported | None:
         none = Evidence(f"no IngressClass is the default; the cluster has {classes or 'none'}", "ingressclasses")
         remedy = f"set ingressClassName to one of: {classes}" if classes else "install an ingress controller"
         return _unserved(subject, "it names no class", remedy, none, bare)
-    if age < TIME_TO_PROVISION:
+    if age < TIME_TO_GET_AN_ADDRESS:
         return None
     served = [each for each in facts.select(Ingress, ingress.namespace) if each.status.addresses]
     if peers := [each.ref for each in served if each.class_name == ingress.class_name]:
@@ -102,7 +102,7 @@ def check_gateway(subject: GatewaySubject) -> Answer:
     if not gateway.status.holds("Programmed") and facts.is_absent(of_class):
         return _absent(subject, of_class, "gatewayClassName")
     stated = denied(gateway, gateway.status, "Accepted", "Programmed")
-    is_new = age_of(gateway, facts) < TIME_TO_PROVISION
+    is_new = age_of(gateway, facts) < TIME_TO_GET_AN_ADDRESS
     for name, fault in broken_listeners(gateway).items():
         if fault.reason not in _UNDER_WAY:
             listeners = (each for each in gateway.spec.listeners if each.name == name)

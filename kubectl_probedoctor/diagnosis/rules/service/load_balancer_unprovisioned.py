@@ -13,7 +13,7 @@ from kubectl_probedoctor.common.times import format_duration
 from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Blame, Cause, Tier, on
 from kubectl_probedoctor.report.contract import Evidence
-from kubectl_probedoctor.state.provisioning import TIME_TO_ANSWER, TIME_TO_PROVISION, own_events, quote_condition
+from kubectl_probedoctor.state.provisioning import TIME_TO_ANSWER, TIME_TO_GET_AN_ADDRESS, own_events, quote_condition
 from kubectl_probedoctor.state.runs import quote
 from kubectl_probedoctor.state.service import ServiceState
 
@@ -36,7 +36,7 @@ def check_service(state: ServiceState) -> Answer:
     events = own_events(service, state.cluster.facts)
     pending = Evidence(f"it has no external address after {format_duration(state.age)}", f"status of {service.ref}")
     failures = [quote(each) for each in events if each.reason in _FAILURES]
-    if not failures and state.age < TIME_TO_PROVISION:
+    if not failures and state.age < TIME_TO_GET_AN_ADDRESS:
         return None
     complaints = failures or [
         *(quote_condition(service, each) for each in service.status.conditions if each.status == "False"),

@@ -27,7 +27,8 @@ from kubectl_probedoctor.state.inputs import Mount
 _BINDS = regex(
     r"\bbind|\blisten|TCPServer|make_sock|SocketException|Net\.bind|socket_?server|connect(?:ion)? to \('", re.I
 )
-_PORT = regex(r"(?:(?<!\d\d:\d)[\d\]]:|\s:|port\W{1,3}|', )(\d{2,4})\b(?![:.]\d)")
+_PORT = regex(r"(?:(?<!\d\d:\d)[\d\]]:|\s:|port\W{1,3}|', )(\d{2,5})\b(?![:.]\d)")
+# The kernel's default for net.ipv4.ip_unprivileged_port_start.
 _FIRST_OPEN_PORT = 1024
 _CHANGES_OWNER = regex(r"chown|chmod|changing (?:ownership|permissions)|set[ug]id|setgroups", re.I)
 _TEMPORARY = regex(r"temporary|TempFile|TempDirectory|mk[sd]temp")
@@ -89,8 +90,11 @@ def _identity(container: ContainerState) -> str:
     return ("no runAsUser, so it runs as the image's user" if user is None else f"runAsUser {user}") + dropped
 
 
-def _low_port(container: ContainerState, fault: LoggedFault) -> Supported:
-    ports = (*map(int, _PORT.findall(fault.record.text)), *(each.container_port for each in container.spec.ports))
+def _low_port(container: ContainerState, fault: LoggedFault) -> Answer:
+    logged = [int(each) for each in _PORT.findall(fault.record.text)]
+    if min(logged, default=0) >= _FIRST_OPEN_PORT:
+        return None
+    ports = (*logged, *(each.container_port for each in container.spec.ports))
     port = next((each for each in ports if each < _FIRST_OPEN_PORT), None)
     sysctl = {"name": "net.ipv4.ip_unprivileged_port_start", "value": str(port or 0)}
     # NET_BIND_SERVICE does nothing for a user who is not root, and a list of sysctls is replaced as a whole.
