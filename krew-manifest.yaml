@@ -23,5 +23,5 @@ spec:
         os: linux
         arch: amd64
     uri: https://example.com/kubectl-probedoctor/releases/download/v0.2.0/kubectl-probedoctor_v0.2.0_linux_amd64.tar.gz
-    sha256: 893dde8d760eae3893c3e9bdfc8494c347540a6df9faac3fd84d868c2e72f4f1
+    sha256: 08889c19e302e6c088cb7ee8c3d8a8e1cc7d71c9083dec320d8d028b609fbd63
     bin: kubectl-probedoctor
