@@ -6,13 +6,9 @@ import json
 import pytest
 
 from tests.diagnosis.test_healed_incident import remember
-from tests.support.asking import causes, evidence
+from tests.support.asking import causes, evidence, verdict_of
 
 OVERPACKED = ("node-cpu-overpacked", "likely")
-
-
-def verdict_of(report):
-    return (report.findings[0].cause, report.findings[0].confidence) if report.findings else report.verdict
 
 
 @pytest.mark.parametrize(("replicas", "says"), [(11, "it is not the node"), (12, "node-2 stands out")])

@@ -2,11 +2,8 @@
 
 import pytest
 
+from tests.support.asking import verdict_of
 from tests.support.near_miss import ZOO
-
-
-def verdict_of(report):
-    return (report.findings[0].cause, report.findings[0].confidence) if report.findings else report.verdict
 
 
 @pytest.mark.parametrize(("limit", "is_throttled"), [("23m", True), ("24m", False)])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.asking import evidence
+from tests.support.asking import evidence, verdict_of
 from tests.support.near_miss import ENDINGS
 from tests.support.pasts import HOUR, MI, PASTS, MadeUpPast
 
@@ -13,10 +13,6 @@ LEAK, MAYBE_A_LEAK = ("memory-leak", "likely"), ("memory-leak", "possible")
 LOW_LIMIT = ("oom-container-limit", "confirmed")
 THROTTLED, STALLED = ("cpu-limit-throttling", "likely"), ("liveness-kills-running-app", "likely")
 UNEXPLAINED = ("killed-by-signal", "possible")
-
-
-def verdict_of(report):
-    return (report.findings[0].cause, report.findings[0].confidence) if report.findings else report.verdict
 
 
 @pytest.fixture

@@ -10,15 +10,12 @@ from kubectl_probedoctor.diagnosis.run import needs
 from kubectl_probedoctor.kube.objects.pod import Pod
 from kubectl_probedoctor.sources.source import gather
 from kubectl_probedoctor.state.cluster import ClusterState
+from tests.support.asking import verdict_of
 
 EXPORTER, PORTAL = "pod exporter -n reports", "pod portal-jhldjfrwtd-vv8ns -n claims"
 PROBE = {"httpGet": {"path": "/healthz", "port": 8080}}
 UNAVAILABLE = "probe failed: HTTP probe failed with statuscode: 503"
 SLOW_START, RUNNING_APP = "liveness-kills-slow-start", "liveness-kills-running-app"
-
-
-def verdict_of(report):
-    return (report.findings[0].cause, report.findings[0].confidence) if report.findings else report.verdict
 
 
 def add_event(cluster, reason, message, last, *, first=None, count=1):

@@ -73,3 +73,8 @@ def evidence(finding):
 def said(finding):
     """Its headline, evidence and advice."""
     return "\n".join((finding.headline, evidence(finding), *(fix.summary for fix in finding.fixes)))
+
+
+def verdict_of(report):
+    """The first finding's cause and confidence, or with no finding the verdict."""
+    return (report.findings[0].cause, report.findings[0].confidence) if report.findings else report.verdict

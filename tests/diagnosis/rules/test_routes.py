@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.asking import causes, said
+from tests.support.asking import causes, said, verdict_of
 from tests.support.near_miss import near_miss
 
 INGRESS, GATEWAY = "platform/ingress", "platform/gateway"
@@ -9,10 +9,6 @@ STATUS, GIFTS = "why ingress/status -n pf-status", "why httproute/gifts -n pf-gi
 
 def backend(cluster, name):
     return cluster.get("Ingress", name)["spec"]["rules"][0]["http"]["paths"][-1]["backend"]["service"]
-
-
-def outcome(report):
-    return (report.findings[0].cause, report.findings[0].confidence) if report.findings else report.verdict
 
 
 def deny(status, name, reason, generation=1):
@@ -63,7 +59,7 @@ def test_whether_a_controller_serves_an_ingress(recording, class_name, has_addre
         cluster.add_event(ingress, warning, "no", 5)
         cluster.items[-1]["type"] = "Warning"
 
-    assert outcome(cluster.ask(STATUS)) == expected
+    assert verdict_of(cluster.ask(STATUS)) == expected
 
 
 @pytest.mark.parametrize("unread", ["IngressClass", "Service"])
@@ -95,7 +91,7 @@ def test_a_backend_in_another_namespace_needs_a_grant(recording, granted_to, exp
     grant["metadata"] = {"name": "callers", "namespace": "pf-returns"}
     cluster.items.append(grant | {"spec": {"from": [source], "to": [{"group": "", "kind": "Service"}]}})
 
-    assert outcome(cluster.ask(GIFTS)) == expected
+    assert verdict_of(cluster.ask(GIFTS)) == expected
 
 
 @pytest.mark.parametrize(
@@ -126,7 +122,7 @@ def test_a_condition_of_an_earlier_spec_is_no_refusal(recording, generation, exp
     route["metadata"]["generation"] = 2
     deny(route["status"]["parents"][0], "Accepted", "UnsupportedValue", generation)
 
-    assert outcome(cluster.ask(GIFTS)) == expected
+    assert verdict_of(cluster.ask(GIFTS)) == expected
 
 
 @pytest.mark.parametrize(("listener", "expected"), [("http", ["route-not-accepted"]), ("other", [])])

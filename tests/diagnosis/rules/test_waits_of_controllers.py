@@ -2,12 +2,10 @@
 
 import pytest
 
+from tests.support.asking import verdict_of
+
 SERVICES, GATEWAY, JOBS = "platform/services", "platform/gateway", "platform/jobs"
 UNSERVED, SILENT = ("route-not-accepted", "likely"), ("route-not-accepted", "possible")
-
-
-def outcome(report):
-    return (report.findings[0].cause, report.findings[0].confidence) if report.findings else report.verdict
 
 
 def aged(cluster, kind, name, seconds):
@@ -22,7 +20,7 @@ def test_an_autoscaler_whose_change_is_refused_is_given_half_a_minute(since, exp
     able = cluster.condition("HorizontalPodAutoscaler", "help", "AbleToScale")
     able.update(status="False", reason="FailedUpdateScale", message="denied", lastTransitionTime=cluster.ago(since))
 
-    assert outcome(cluster.ask("why hpa/help -n pf-help")) == expected
+    assert verdict_of(cluster.ask("why hpa/help -n pf-help")) == expected
 
 
 @pytest.mark.parametrize(
@@ -55,7 +53,7 @@ def test_runs_replace_each_other_if_three_are_deleted_and_none_just_ended(
     cron["status"].update(lastScheduleTime=cluster.ago(46), lastSuccessfulTime=cluster.ago(46 + after_a_success))
     cluster.add_event(cron, "SuccessfulDelete", "Deleted job stock-sync-1", 46, count=deletions)
 
-    assert outcome(cluster.ask("scan -n pf-stock")) == expected
+    assert verdict_of(cluster.ask("scan -n pf-stock")) == expected
 
 
 @pytest.mark.parametrize(("waited", "causes"), [(59, []), (60, ["sidecar-blocks-job"])])
@@ -88,7 +86,7 @@ def test_a_resizer_is_given_a_minute_to_take_a_claim_up(since, expected, recordi
     claim["spec"]["volumeName"], claim["status"] = "disk", {"phase": "Bound", "capacity": {"storage": "1Gi"}}
     cluster.add_event(claim, "ExternalExpanding", "waiting for an external controller", since)
 
-    assert outcome(cluster.ask("why pvc/dumps -n pf-backup")) == expected
+    assert verdict_of(cluster.ask("why pvc/dumps -n pf-backup")) == expected
 
 
 @pytest.mark.parametrize(("age", "may_clear"), [(59, True), (60, False)])
@@ -123,7 +121,7 @@ def test_an_ingress_of_no_known_class_is_given_time_for_an_address(annotated_cla
     ingress["spec"]["ingressClassName"], ingress["status"] = "", {"loadBalancer": {}}
     ingress["metadata"]["annotations"] = {"kubernetes.io/ingress.class": annotated_class} if annotated_class else {}
 
-    assert outcome(cluster.ask("why ingress/status -n pf-status")) == expected
+    assert verdict_of(cluster.ask("why ingress/status -n pf-status")) == expected
 
 
 @pytest.mark.parametrize(("age", "expected"), [(59, "starting"), (60, SILENT)])
@@ -135,7 +133,7 @@ def test_a_gateways_controller_is_given_a_minute_to_answer(kind, name, namespace
     cluster = recording(GATEWAY)
     del aged(cluster, kind, name, age)["status"]
 
-    assert outcome(cluster.ask(f"why {kind.lower()}/{name} -n {namespace}")) == expected
+    assert verdict_of(cluster.ask(f"why {kind.lower()}/{name} -n {namespace}")) == expected
 
 
 @pytest.mark.parametrize(("age", "expected"), [(299, "starting"), (300, ("route-not-accepted", "confirmed"))])
@@ -144,7 +142,7 @@ def test_a_gateway_is_given_five_minutes_for_its_address(age, expected, recordin
     aged(cluster, "Gateway", "front-door", age)
     cluster.condition("Gateway", "front-door", "Programmed").update(status="False", reason="AddressNotAssigned")
 
-    assert outcome(cluster.ask("why gateway/front-door -n pf-edge")) == expected
+    assert verdict_of(cluster.ask("why gateway/front-door -n pf-edge")) == expected
 
 
 def with_custom_objects(recording, *kinds):

@@ -2,13 +2,10 @@
 
 import pytest
 
+from tests.support.asking import verdict_of
 from tests.support.near_miss import ENDINGS, ZOO
 
 STORAGE, NO_ADDRESS = "platform/storage", "reported/eks-no-pod-ips"
-
-
-def outcome(report):
-    return (report.findings[0].cause, report.findings[0].confidence) if report.findings else report.verdict
 
 
 def aged(cluster, kind, name, seconds):
@@ -56,7 +53,7 @@ def test_a_sandbox_that_failed_once_is_given_half_a_minute(age, expected, record
     error = cluster.events("catalog-tglh9phjbd-xn868", "FailedCreatePodSandBox")[0]["message"]
     cluster.without("Event").add_event(pod, "FailedCreatePodSandBox", error, 25)
 
-    assert outcome(cluster.ask("pod catalog-tglh9phjbd-xn868 -n shop")) == expected
+    assert verdict_of(cluster.ask("pod catalog-tglh9phjbd-xn868 -n shop")) == expected
 
 
 @pytest.mark.parametrize(("age", "expected"), [(19, "starting"), (20, ("volume-unavailable", "confirmed"))])
@@ -65,7 +62,7 @@ def test_a_new_pod_may_wait_twenty_seconds_for_its_claim_to_be_bound(age, expect
     aged(cluster, "Pod", "gallery", age)
     cluster.get("Deployment", "gallery")["status"]["conditions"] = []
 
-    assert outcome(cluster.ask("pod gallery -n pf-gallery")) == expected
+    assert verdict_of(cluster.ask("pod gallery -n pf-gallery")) == expected
 
 
 @pytest.mark.parametrize(
@@ -88,7 +85,7 @@ def test_a_claim_is_given_time_to_get_its_volume(spec, reason, wait, confidence,
         cluster.add_event(claim, reason, "its own words", age)
 
     expected = ("volume-unavailable", confidence) if is_over else "starting"
-    assert outcome(cluster.ask("why pvc/uploads -n pf-gallery")) == expected
+    assert verdict_of(cluster.ask("why pvc/uploads -n pf-gallery")) == expected
 
 
 @pytest.mark.parametrize(("age", "may_clear"), [(179, True), (180, False)])
@@ -106,7 +103,7 @@ def test_a_volume_is_given_a_minute_to_leave_its_old_node(age, expected, recordi
     (event,) = cluster.events("boards-wdqllr5gdt-w5r6l", "FailedAttachVolume")
     event["firstTimestamp"] = event["lastTimestamp"] = cluster.ago(age - 1)
 
-    assert outcome(cluster.ask("pod boards-wdqllr5gdt-w5r6l -n dash")) == expected
+    assert verdict_of(cluster.ask("pod boards-wdqllr5gdt-w5r6l -n dash")) == expected
 
 
 @pytest.mark.parametrize(("age", "may_clear"), [(599, True), (600, False)])
@@ -125,7 +122,7 @@ def test_with_no_events_a_hook_is_suspected_only_of_an_early_stop(exit_code, gra
     started, finished = cluster.ago(16 + grace + stopped_after), cluster.ago(16)
     cluster.ending("mq").update(exitCode=exit_code, reason="Error", startedAt=started, finishedAt=finished)
 
-    assert outcome(cluster.ask("pod mq -n shop")) == (cause, "possible")
+    assert verdict_of(cluster.ask("pod mq -n shop")) == (cause, "possible")
 
 
 @pytest.mark.parametrize(("age", "confidence", "may_clear"), [(600, "possible", True), (601, "likely", False)])
@@ -207,7 +204,7 @@ def test_a_new_node_is_given_three_minutes_to_become_ready(age, expected, record
     cluster = recording("constructed/node-joining")
     aged(cluster, "Node", "w4", age)
 
-    assert outcome(cluster.ask("node w4")) == expected
+    assert verdict_of(cluster.ask("node w4")) == expected
 
 
 @pytest.mark.parametrize(("after", "is_a_restart"), [(30, False), (31, True)])
@@ -235,7 +232,7 @@ def test_a_pod_is_starting_while_its_volume_is_being_made(age, expected, recordi
     claim["spec"]["storageClassName"], cluster.get("StorageClass", "gp3")["volumeBindingMode"] = "gp3", "Immediate"
     cluster.add_event(claim, "Provisioning", "External provisioner is provisioning volume", age)
 
-    assert outcome(cluster.ask(f"pod gallery -n {claim['metadata']['namespace']}")) == expected
+    assert verdict_of(cluster.ask(f"pod gallery -n {claim['metadata']['namespace']}")) == expected
 
 
 @pytest.mark.parametrize(("tries", "expected"), [(3, "starting"), (4, ("volume-unavailable", "confirmed"))])
@@ -245,4 +242,4 @@ def test_a_young_pods_volume_is_given_three_tries(tries, expected, recording):
     (event,) = cluster.events("boards-wdqllr5gdt-w5r6l", "FailedAttachVolume")
     event.update(firstTimestamp=cluster.ago(29), lastTimestamp=cluster.ago(1), count=tries)
 
-    assert outcome(cluster.ask("pod boards-wdqllr5gdt-w5r6l -n dash")) == expected
+    assert verdict_of(cluster.ask("pod boards-wdqllr5gdt-w5r6l -n dash")) == expected
