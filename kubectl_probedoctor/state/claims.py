@@ -55,8 +55,8 @@ class ClaimState(Struct, frozen=True, eq=False, dict=True):
 
     @property
     def is_being_provisioned(self) -> bool:
-        latest = self.last_event("ProvisioningFailed") or self.last_event("ExternalProvisioning", "Provisioning")
-        if self.claim.status.phase != "Pending" or latest is None or latest.reason == "ProvisioningFailed":
+        latest = self.last_event("ExternalProvisioning", "Provisioning")
+        if self.claim.status.phase != "Pending" or latest is None or self.last_event("ProvisioningFailed"):
             return False
         return min(self.age, (self.facts.now - latest.first_seen).total_seconds()) < TIME_TO_MAKE_A_VOLUME
 

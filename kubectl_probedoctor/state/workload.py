@@ -149,8 +149,8 @@ class WorkloadState(Struct, frozen=True, eq=False, dict=True):
         return isinstance(self.object, Job) and has_later_success(self.object, self.facts)
 
     @cached_property
-    def live_pods(self) -> int:
-        return sum(pod.is_live for pod in self.pods)
+    def live_pods(self) -> list[Pod]:
+        return [pod for pod in self.pods if pod.is_live]
 
     @cached_property
     def ready_pods(self) -> list[Pod]:

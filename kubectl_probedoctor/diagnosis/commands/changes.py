@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from msgspec import structs
 from msgspec.structs import replace
 
 from kubectl_probedoctor.common.grouping import group_by
@@ -56,7 +55,7 @@ def with_failures(timeline: Iterable[Changed], findings: Sequence[Finding]) -> t
 
     followed = group_by(opened.get(None, ()), just_before)
     return tuple(
-        structs.replace(
+        replace(
             each,
             led_to=tuple(finding.id for finding in opened.get(each, ())),
             followed_by=tuple(finding.id for finding in followed.get(each, ())),

@@ -2,7 +2,9 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
 
 from kubectl_probedoctor.common.grouping import group_by
 from kubectl_probedoctor.common.prose import count, placed
@@ -14,7 +16,7 @@ from kubectl_probedoctor.diagnosis.engine.subject import AnySubject, Subject
 from kubectl_probedoctor.diagnosis.findings.chain import Chain
 from kubectl_probedoctor.diagnosis.findings.comparison import comparison_for
 from kubectl_probedoctor.diagnosis.findings.fixes import fixes_for
-from kubectl_probedoctor.report.contract import SUREST_FIRST, Confidence, Finding, Note, RuledOut
+from kubectl_probedoctor.report.contract import SUREST_FIRST, Affected, Confidence, Finding, Note, RuledOut
 
 # More rivals than this are no longer read.
 _MOST_RULED_OUT = 4
@@ -84,19 +86,14 @@ def _finding(group: Sequence[Diagnosis], id: str) -> Finding:
     fixes = fixes_for(group, chain, story.remedies)
     first_fix = next((fix for fix in fixes if fix.breaks or fix.commands or not lead.active), None)
     check = next((each.check for each in reversed(_answers_down_to_root(lead)) if each.check), None)
-    return Finding(
-        id=id,
-        cause=lead.cause.id,
-        headline=_headline(group),
-        confidence=_confidence(lead),
-        active=lead.active,
+    return replace(
+        _outline(group, id, describe=lambda each: each.affected()),
         impact=subject.impact(group),
         proof=answer.proof or answer.links[0].evidence[0].text,
         next=first_fix.summary if first_fix else check.text if check else "nothing needs doing",
         warnings=story.warnings,
         began_at=story.failure.began,
         symptom=subject.symptom(lead),
-        subjects=tuple(each.affected() for each in _subjects(group)),
         chain=tuple(chain.links),
         ruled_out=_ruled_out(lead.root, chain),
         fixes=fixes,
@@ -111,7 +108,10 @@ def _finding(group: Sequence[Diagnosis], id: str) -> Finding:
     )
 
 
-def _outline(group: Sequence[Diagnosis], id: str) -> Finding:
+def _outline(
+    group: Sequence[Diagnosis], id: str, describe: Callable[[AnySubject], Affected] = Subject.affected
+) -> Finding:
+    """What one line about it needs. By default its objects are only named."""
     lead = group[0]
     return Finding(
         id=id,
@@ -119,7 +119,7 @@ def _outline(group: Sequence[Diagnosis], id: str) -> Finding:
         headline=_headline(group),
         confidence=_confidence(lead),
         active=lead.active,
-        subjects=tuple(map(Subject.affected, _subjects(group))),
+        subjects=tuple(map(describe, _subjects(group))),
         impact="",
         proof="",
         next="",

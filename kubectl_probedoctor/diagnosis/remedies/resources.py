@@ -159,7 +159,7 @@ def _quotas(resize: Resize) -> Iterator[str]:
     running = resize.pod_after.containers + resize.pod_after.sidecars
     for key, amount_of in ((name, request), (f"requests.{name}", request), (f"limits.{name}", limit)):
         added = amount_of(resize.after, name) - amount_of(resize.container.spec.resources, name)
-        needed = added * max(state.workload.live_pods, 1)
+        needed = added * max(len(state.workload.live_pods), 1)
         if added > 0 and state.workload.ref.kind == Deployment.kind:
             # Its first new pod is made while all the old ones still count.
             needed = max(needed, sum(amount_of(each.resources, name) for each in running))

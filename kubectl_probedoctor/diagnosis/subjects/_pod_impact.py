@@ -76,7 +76,7 @@ def _emptied_services(state: PodState) -> list[tuple[Service, Backends]]:
 def _on_one_workload(symptom: str, states: Sequence[PodState], workload: WorkloadState) -> str:
     if len(states) == 1 and (workload.ref.kind == Pod.kind or workload.is_batch or len(workload.pods) <= 1):
         return symptom
-    ready = f"{len(workload.ready_pods)} of {workload.live_pods}" if workload.live_pods else "none"
+    ready = f"{len(workload.ready_pods)} of {len(workload.live_pods)}" if workload.live_pods else "none"
     return f"{workload.ref} has {count(len(states), 'failing pod')}, and {ready} Ready"
 
 

@@ -118,7 +118,7 @@ class Conditions(Fields, frozen=True):
 
     def holds(self, wanted: str) -> bool:
         condition = self.condition(wanted)
-        return condition is not None and condition.status == "True"
+        return condition is not None and condition.holds
 
 
 class ObjectReference(Fields, frozen=True):

@@ -31,7 +31,6 @@ _MISSING = regex(
     r"|references non-existent \w+ key: (?P<mounted_key>\S+)",
     re.I,
 )
-_SECRET = regex(r'secrets? "([^"]*)"|in Secret [^/\s]+/(\S+)')
 # pkg/volume/csi/csi_util.go: the Secret of a volume's driver can be in any namespace.
 _ELSEWHERE = regex(r"failed to find the secret \S+ in the namespace (\S+)")
 # pkg/kubelet/kuberuntime/security_context_others.go.
@@ -70,9 +69,10 @@ def check_pod(state: PodState) -> Answer:
 
 def _missing(state: PodState, missing: re.Match[str], quoted: Evidence) -> Supported:
     what = missing[0]
-    secret = _SECRET.search(what)
+    is_of_a_secret = missing["kind"] == "secret" or missing["holder_kind"] == "Secret"
+    secret = (missing["name"] or missing["holder"]) if is_of_a_secret else None
     namespace = named[1] if (named := _ELSEWHERE.search(quoted.text)) else state.pod.namespace
-    makers = makers_of_secret(namespace, secret[1] or secret[2], state.facts) if secret else []
+    makers = makers_of_secret(namespace, secret, state.facts) if secret else []
     made_by = listed(each.ref for each in makers)
     source = Evidence(f"{made_by} should make this Secret", "spec") if makers else None
     return Supported(
@@ -85,7 +85,7 @@ def _missing(state: PodState, missing: re.Match[str], quoted: Evidence) -> Suppo
             else Remedy(f"{_how_to_supply(missing, namespace)}, or correct the reference"),
         ),
         group_key=f"{namespace} {what}",
-        caused_by=(*map(Edge, makers), *(_failing_writers(state, secret[1] or secret[2]) if secret else ())),
+        caused_by=(*map(Edge, makers), *(_failing_writers(state, secret) if secret else ())),
         may_clear=state.age < _TIME_TO_APPEAR,
     )
 

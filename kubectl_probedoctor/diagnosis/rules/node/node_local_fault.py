@@ -41,7 +41,7 @@ def check_suspect(suspect: Suspect) -> Answer:
     name, workloads = suspect.node.name, {state.workload.ref for state in states}
     victims = f"{count(len(states), 'pod')} of {count(len(workloads), 'workload')}"
     chance = f"{victims} fail alike there; by chance, p = {suspect.result.p_value:.1g}"
-    check = _is_it_only_busy(suspect) or (
+    check = _cpu_check(suspect) or (
         None if has_ready_siblings else Check(f"move one of the pods off {name}: it comes up if the node is at fault")
     )
     return Supported(
@@ -81,7 +81,7 @@ def check_node(node_state: NodeState) -> Answer:
     )
 
 
-def _is_it_only_busy(suspect: Suspect) -> Check | None:
+def _cpu_check(suspect: Suspect) -> Check | None:
     """Pods that are slow on one node do not show that it is broken, unless it had CPU to spare."""
     cpu_load, node = NodeCpuLoad(suspect), suspect.node
     if suspect.failure_mode != STARVED or cpu_load.is_idle or cpu_load.was_idle:
