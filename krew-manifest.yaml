@@ -23,5 +23,5 @@ spec:
         os: linux
         arch: amd64
     uri: https://example.com/kubectl-probedoctor/releases/download/v0.2.0/kubectl-probedoctor_v0.2.0_linux_amd64.tar.gz
-    sha256: 08889c19e302e6c088cb7ee8c3d8a8e1cc7d71c9083dec320d8d028b609fbd63
+    sha256: 3ddc134b11792d5592456d688e7075e35d246218db06d15c2caa503aba490a59
     bin: kubectl-probedoctor
