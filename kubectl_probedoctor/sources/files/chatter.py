@@ -16,7 +16,7 @@ _HELM_MANIFEST = re.compile(r"^(?:HOOKS|MANIFEST):\n", re.M)
 _HELM_NOTES = re.compile(r"\nNOTES:\n")
 # Further down only what is well known goes, since a line that is passed over could hide damage. Data is indented.
 _CHATTER = re.compile(
-    r"""\n(?![ \n-])(?:
+    r"""\n(?![ \n{-])(?:
         (?P<prompt>(?:\(\S{1,64}\)\ )?
             (?:[$%+>\u276f\u279c](?:\ |$)|\[?[\w.-]{1,64}@[^\n$\#%]{1,200}[$\#%]|(?:PS\ |[A-Z]:\\)[^\n>]{1,260}>)|```)
         | Warning:|WARNING:|Error\ from\ server|error:\ |Error:\ |No\ resources\ found|Cluster\ info\ dumped\ to

@@ -54,7 +54,8 @@ class Collection:
             raise Fault("it is kubectl's table or description, which leaves too much out; use `kubectl get -o json`")
         # With sorted keys, a typed list names its kind only after its items. They wait, packed.
         waiting: list[bytes] = []
-        for document, item in documents_and_items((json_items if is_json(head) else yaml_items)(chain([head], chunks))):
+        for part in documents_and_items((json_items if is_json(head) else yaml_items)(chain([head], chunks))):
+            document, item = part.document, part.item
             if item is None:
                 self.documents += 1
                 self._close(document, (pickle.loads(zlib.decompress(each)) for each in waiting), assumed)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -22,7 +22,7 @@ _OPENS_WITH_ITS_TYPE = re.compile(
 )
 
 
-class ParsedItem(NamedTuple):
+class ParsedItem(msgspec.Struct):
     """One item of a document's `items`, or with no item, the end of the document."""
 
     document: Any

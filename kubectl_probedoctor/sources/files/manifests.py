@@ -100,7 +100,8 @@ def _documents(text: str) -> Iterator[Any]:
     sources = ((line, _as_yaml(each)) for line, each in json_documents(text)) if is_json(text) else [(1, text)]
     parts = (part for first_line, source in sources for part in yaml_items(streams.slices(source), first_line))
     items = []
-    for document, item in documents_and_items(parts):
+    for part in documents_and_items(parts):
+        document, item = part.document, part.item
         if item is not None:
             items.append(item)
         elif not (event := watch_event(document)):

@@ -11,7 +11,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from kubectl_probedoctor.sources.files import limits
 from kubectl_probedoctor.sources.files.faults import Fault, reading, too_large
@@ -36,11 +36,10 @@ class _Metered(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._source.read(len(buffer))
-        buffer[: len(data)] = data
-        self.size += len(data)
+        size = cast(io.BufferedIOBase, self._source).readinto(buffer)
+        self.size += size
         _check_size(self.size, self._limit, (self._packed or self).size)
-        return len(data)
+        return size
 
 
 def unpacked(source: Bytes, limit: int) -> Stream:

@@ -167,5 +167,5 @@ VALUES = st.recursive(
 def test_json_reads_the_same_wherever_its_chunks_end(items, other, size, indent):
     text = json.dumps({"other": other, "items": items}, indent=indent) * 2
     parts = list(json_items(text[start : start + size] for start in range(0, len(text), size)))
-    assert [json.loads(bytes(item)) for _, item in parts if item is not None] == items * 2
-    assert [document for document, item in parts if item is None] == [{"other": other}] * 2
+    assert [json.loads(bytes(each.item)) for each in parts if each.item is not None] == items * 2
+    assert [each.document for each in parts if each.item is None] == [{"other": other}] * 2
