@@ -4,9 +4,12 @@ The run reads what was asked for, and looks again. `knows()` tells an empty resu
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 from kubectl_probedoctor.common.grouping import Key, group_by
@@ -33,6 +36,7 @@ from kubectl_probedoctor.kube.objects.event import Event
 from kubectl_probedoctor.kube.selectors import matches, parse_selector
 
 Derived = TypeVar("Derived")
+_LAST_SEEN = attrgetter("last_seen")
 
 
 @dataclass(frozen=True)
@@ -56,10 +60,13 @@ class Facts:
 
     def ask(self, *needs: Need) -> bool:
         """Whether all have been answered, if only with why they could not be read."""
-        waiting = [need for need in needs if not self.has_asked(need)]
-        if self.is_open:
-            self.asked.extend((*waiting, *filter(self._was_cut_short, needs)))
-        return not waiting
+        are_answered = True
+        for need in needs:
+            is_answered = self.has_asked(need)
+            if self.is_open and (not is_answered or (need.essential and self._was_cut_short(need))):
+                self.asked.append(need)
+            are_answered &= is_answered
+        return are_answered
 
     def require(self, listing: Listing) -> str:
         """Asks for what the verdict rests on. Returns why it is unread, which is empty if it was read."""
@@ -92,7 +99,7 @@ class Facts:
         if self.is_open:
             self.ask(events_listing(ref))
         events = self.grouped(Event, _event_key).get((ref.kind.name, ref.namespace or "default", ref.name), ())
-        return sorted(events, key=lambda event: event.last_seen) if events else ()
+        return sorted(events, key=_LAST_SEEN) if len(events) > 1 else events
 
     def served_kinds(self) -> Sequence[Kind]:
         self.ask(Discovery())
@@ -121,7 +128,7 @@ class Facts:
         return False
 
     def has_asked(self, need: Need) -> bool:
-        return (isinstance(need, Listing) and self.knows(need)) or need in self.readings
+        return (type(need) is Listing and self.knows(need)) or need in self.readings
 
     def has_read(self, need: Need) -> bool:
         return need in self.readings and not self.unread(need)
@@ -137,15 +144,20 @@ class Facts:
 
     def seen(self, shape: type[Object], namespace: str | None = None) -> Sequence[Object]:
         """Sorted by name, so that the order in which objects arrived never matters."""
-        if namespace is None:
-            return self.derived("all", (shape.kind,), lambda: list(self._objects(shape).values()))
-        return self.grouped(shape, _namespace_key).get(namespace, ())
+        by_namespace = self._objects(shape)
+        places = by_namespace.values() if namespace is None else [by_namespace.get(namespace, {})]
+        objects = chain.from_iterable(map(dict.values, places))
+        return self.derived(("seen", namespace), (shape.kind,), lambda: list(objects))
 
     def peek(self, shape: type[Object], namespace: str, name: str) -> Object | None:
-        return self._objects(shape).get((namespace if shape.kind.namespaced else "", name))
+        by_name = self._objects(shape).get(namespace if shape.kind.namespaced else "")
+        return by_name.get(name) if by_name else None
 
     def owned(self, shape: type[Object], owner: Ref) -> Sequence[Object]:
         return self.grouped(shape, _owner_key).get((owner.namespace, owner.kind.name, owner.name), ())
+
+    def events_with(self, *reasons: str) -> list[Event]:
+        return [event for reason in reasons for event in self.grouped(Event, _reason_key).get(reason, ())]
 
     def log(self, tail: LogTail) -> str | None:
         text = self.readings.get(tail)
@@ -157,7 +169,9 @@ class Facts:
 
     def grouped(self, shape: type[Object], key: Callable[[Object], Key]) -> Mapping[Key, Sequence[Object]]:
         """An index. `key` must be a named function, since the index is kept under it."""
-        return self.derived(key, (shape.kind,), lambda: group_by(self._objects(shape).values(), key))
+        if (index := self._derived.get((key, (shape.kind,)))) is None:
+            index = self.derived(key, (shape.kind,), lambda: group_by(self.seen(shape), key))
+        return index
 
     def derived(self, name: Hashable, kinds: tuple[Kind, ...], build: Callable[[], Derived]) -> Derived:
         """Kept from round to round, until more of these kinds is read. `build` must ask for nothing."""
@@ -165,27 +179,28 @@ class Facts:
             found = self._derived[name, kinds] = build()
         return cast(Derived, found)
 
-    def _objects(self, shape: type[Object]) -> dict[tuple[str, str], Object]:
+    def _objects(self, shape: type[Object]) -> dict[str, dict[str, Object]]:
+        """By namespace and name."""
         if (found := self._by_shape.get(shape)) is None:
             found = self._by_shape[shape] = self.derived("objects", (shape.kind,), lambda: self._collect(shape.kind))
         return found
 
-    def _collect(self, kind: Kind) -> dict[tuple[str, str], Any]:
-        found: dict[tuple[str, str], KubeObject] = {}
+    def _collect(self, kind: Kind) -> dict[str, dict[str, Any]]:
+        found: dict[str, dict[str, KubeObject]] = defaultdict(dict)
         for need, reading in self.readings.items():
             if isinstance(need, Listing) and need.kind == kind:
                 for each in reading.partial if isinstance(reading, Unread) else cast(Sequence[KubeObject], reading):
                     # The first reading wins, so that a pod does not change between two rounds of one run.
-                    found.setdefault((each.metadata.namespace, each.metadata.name), each)
-        return {key: found[key] for key in sorted(found)}
+                    found[each.metadata.namespace].setdefault(each.metadata.name, each)
+        return {place: {name: here[name] for name in sorted(here)} for place, here in sorted(found.items())}
 
     def _was_cut_short(self, need: Need) -> bool:
         """It was given up on as optional evidence, and has turned out to decide the verdict."""
-        unread = self.unread(need) if need.essential else None
+        unread = self.unread(need)
         return unread is not None and unread.why == "timeout"
 
     @cached_property
-    def _by_shape(self) -> dict[type, dict[tuple[str, str], Any]]:
+    def _by_shape(self) -> dict[type, dict[str, dict[str, Any]]]:
         """A shortcut to `derived`, for the lookup that every pod makes."""
         return {}
 
@@ -204,13 +219,13 @@ def events_listing(ref: Ref) -> Listing:
     return Listing(Event.kind, ref.namespace or "default", about_kind=ref.kind.name, about_name=ref.name)
 
 
-def _namespace_key(found: KubeObject) -> str:
-    return found.metadata.namespace
-
-
 def _owner_key(owned: KubeObject) -> tuple[str, str, str]:
     owner = owned.controller
     return (owned.metadata.namespace, owner.kind, owner.name) if owner else ("", "", "")
+
+
+def _reason_key(event: Event) -> str:
+    return event.reason
 
 
 def _event_key(event: Event) -> tuple[str, str, str]:

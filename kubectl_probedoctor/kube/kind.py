@@ -1,7 +1,9 @@
 """What names an object: its kind, with the API group, and its place."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
+
+from msgspec import Struct
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ class Kind(tuple[str, str]):
         return is_in_group and not self.outlines and word in (self.name.lower(), self.plural, *self.short_names)
 
 
-class Ref(NamedTuple):
+class Ref(Struct, frozen=True, order=True, gc=False):
     kind: Kind
     namespace: str
     name: str

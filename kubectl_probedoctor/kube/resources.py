@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from kubectl_probedoctor.common.lazy import regex
+from kubectl_probedoctor.kube.objects.base import Quantity
 from kubectl_probedoctor.kube.objects.node import Node
 from kubectl_probedoctor.kube.objects.pod import Container, Pod, PodSpec, Resources
 from kubectl_probedoctor.kube.quantities import parse_quantity
@@ -15,14 +17,17 @@ HEAP_FLAG = regex(r"(?:-Xmx|-XX:MaxHeapSize=)(\d{1,15})([kmgt]?)\b|--max[-_]old[
 
 
 def limit(resources: Resources, name: str) -> float:
-    return max(parse_quantity(resources.limits.get(name)) or 0.0, 0.0)
+    return _amount(resources.limits.get(name))
 
 
 def request(resources: Resources, name: str) -> float:
     """A missing request is the limit, which the API server fills in on pods but not on templates."""
-    if name not in resources.requests:
-        return limit(resources, name)
-    return max(parse_quantity(resources.requests[name]) or 0.0, 0.0)
+    return _amount(resources.requests[name] if name in resources.requests else resources.limits.get(name))
+
+
+@lru_cache(maxsize=4096)
+def _amount(quantity: Quantity | None) -> float:
+    return max(parse_quantity(quantity) or 0.0, 0.0)
 
 
 def pod_request(spec: PodSpec, name: str) -> float:
@@ -33,7 +38,7 @@ def pod_request(spec: PodSpec, name: str) -> float:
             sidecars += request(container.resources, name)
         else:
             init_peak = max(init_peak, sidecars + request(container.resources, name))
-    running = sidecars + sum(request(container.resources, name) for container in spec.containers)
+    running = sidecars + sum([request(container.resources, name) for container in spec.containers])
     pod_level = request(spec.resources, name) if spec.resources else 0.0
     return (pod_level or max(running, init_peak)) + (parse_quantity(spec.overhead.get(name)) or 0.0)
 
@@ -51,10 +56,14 @@ def qos_of_spec(spec: PodSpec) -> str:
         all_resources = [spec.resources]
     else:
         all_resources = [container.resources for container in spec.init_containers + spec.containers]
-    pairs = [(request(each, name), limit(each, name)) for each in all_resources for name in ("cpu", "memory")]
-    if not any(asked or allowed for asked, allowed in pairs):
-        return "BestEffort"
-    return "Guaranteed" if all(allowed and asked == allowed for asked, allowed in pairs) else "Burstable"
+    classes = set()
+    for resources in all_resources:
+        for name in ("cpu", "memory"):
+            asked, allowed = request(resources, name), limit(resources, name)
+            if asked != allowed:
+                return "Burstable"
+            classes.add("Guaranteed" if allowed else "BestEffort")
+    return "Burstable" if len(classes) > 1 else next(iter(classes), "BestEffort")
 
 
 def qos_class(pod: Pod) -> str:

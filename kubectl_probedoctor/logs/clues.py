@@ -27,7 +27,9 @@ _SAME_WRITE = 0.01
 
 
 def last_match(log: Log | None, pattern: re.Pattern[str], within: int | None = None) -> Line | None:
-    lines = log.lines[-(within or len(log.lines)) :] if log else ()
+    if log is None:
+        return None
+    lines = log.lines[-(within or len(log.lines)) :]
     return next((line for line in reversed(lines) if pattern.search(line.head)), None)
 
 

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.facts.needs import Listing
-from kubectl_probedoctor.kube.objects.base import ObjectReference
+from kubectl_probedoctor.kube.objects.base import Named
 from kubectl_probedoctor.kube.objects.service import SERVICE_NAME_LABEL, EndpointPort, Endpoints, EndpointSlice, Service
 
 
@@ -55,5 +55,5 @@ def _service_key(endpoints: EndpointSlice) -> tuple[str, str]:
     return endpoints.namespace, endpoints.metadata.labels.get(SERVICE_NAME_LABEL, "")
 
 
-def _name(target: ObjectReference | None, address: str) -> str:
+def _name(target: Named | None, address: str) -> str:
     return target.name if target and target.name else address

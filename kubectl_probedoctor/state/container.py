@@ -10,7 +10,7 @@ from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.times import format_duration, seconds_between
 from kubectl_probedoctor.facts.needs import LogTail, NodeUsage, Unread, Use
 from kubectl_probedoctor.kube.objects.event import Event
-from kubectl_probedoctor.kube.objects.pod import Container, Probe, ProbeKind, Resources
+from kubectl_probedoctor.kube.objects.pod import Container, ContainerStatus, Probe, ProbeKind, Resources
 from kubectl_probedoctor.kube.probes import ISTIO, is_mesh_rewritten
 from kubectl_probedoctor.kube.resources import limit, pod_level_limit
 from kubectl_probedoctor.logs import clues
@@ -48,15 +48,16 @@ _FRESH_PROGRESS = 60
 _HOPELESS_RESTARTS = 100
 
 
-class ContainerState(ContainerHealth, frozen=True):
-    pod_state: "PodState"
+class ContainerState(ContainerHealth):
+    def __init__(self, pod_state: "PodState", spec: Container, status: ContainerStatus) -> None:
+        super().__init__(pod_state.pod, spec, status, pod_state.events, pod_state.facts.now)
+        self.pod_state = pod_state
 
     @property
     def title(self) -> str:
         """How a headline names it: by its workload, and by its own name only where the pod has others."""
         workload = self.pod_state.workload.ref
-        is_alone = len(self.pod.spec.containers) == 1 and self.spec in self.pod.spec.containers
-        return str(workload) if is_alone else f"`{self.name}` in {workload}"
+        return str(workload) if self.is_alone else f"`{self.name}` in {workload}"
 
     @property
     def resources(self) -> Resources:
@@ -254,10 +255,14 @@ class ContainerState(ContainerHealth, frozen=True):
                 if self.happened_in_ended_run(event) or (late > 0 and failed_exit.exit_code in (137, 255)):
                     return event
         # Events are dropped in a loop. In a pod that lives on, the kubelet announces only this stop without a reason.
-        stops = (each for each in self.events_for("Killing") if each.text.startswith("Stopping container"))
         is_unexplained = failed_exit is not None and failed_exit.reason in ("Error", "Completed") and self.pod.is_live
-        at_the_end = (each for each in stops if -SLACK <= (self.seconds_before_end(each)) <= grace + SLACK)
-        return next(at_the_end, None) if is_unexplained else None
+        for event in self.events_for("Killing") if is_unexplained else ():
+            if (
+                event.text.startswith("Stopping container")
+                and -SLACK <= self.seconds_before_end(event) <= grace + SLACK
+            ):
+                return event
+        return None
 
     def listened_in_time(self, failing_probe: FailingProbe) -> Listening | None:
         """The log's word that the probed port was open, early enough for the probe to have found it so."""
@@ -276,7 +281,7 @@ class ContainerState(ContainerHealth, frozen=True):
     @property
     def use(self) -> Use | None:
         """Asked for only under a CPU limit, where it can decide. It may have been read for the node's sake."""
-        if self.limit_in_force("cpu"):
+        if self.pod_state.facts.is_open and self.limit_in_force("cpu"):
             self.pod_state.facts.ask(NodeUsage(self.pod.spec.node_name, frozenset([self.pod.namespace])))
         usage = self.pod_state.facts.usage_on(self.pod.spec.node_name)
         return usage.containers.get((self.pod.namespace, self.pod.name, self.name)) if usage else None

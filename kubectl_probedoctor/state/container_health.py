@@ -52,21 +52,7 @@ class Trouble(Enum):
     """It is ready, and its log shows a failure that goes on."""
 
 
-class ContainerHealth(Runs, frozen=True):
-    @property
-    def is_sidecar(self) -> bool:
-        return self.spec in self.pod.spec.sidecars
-
-    @cached_property
-    def is_init(self) -> bool:
-        """A plain init container, which runs to its end."""
-        return self.spec in self.pod.spec.init_containers and not self.is_sidecar
-
-    @property
-    def restart_policy(self) -> str:
-        policy = self.spec.restart_policy or self.pod.spec.restart_policy
-        return "OnFailure" if self.is_init and policy == "Always" else policy
-
+class ContainerHealth(Runs):
     @cached_property
     def trouble(self) -> Trouble | None:
         if self.blocked:
@@ -90,7 +76,7 @@ class ContainerHealth(Runs, frozen=True):
         """For a subclass, which has the log."""
         return False
 
-    @property
+    @cached_property
     def blocked(self) -> Waiting | None:
         waiting = self.status.state.waiting
         return waiting if waiting and waiting.reason not in _ORDINARY_WAITS else None
@@ -102,7 +88,7 @@ class ContainerHealth(Runs, frozen=True):
             return self._failure
         return self._failure if self.trouble is Trouble.ENDED and not (self.kill and self.kill.under_way) else None
 
-    @property
+    @cached_property
     def runtime_refusal(self) -> Evidence | None:
         """The runtime's words for why it could not create or start it."""
         for status in (self.blocked, self.failed_exit):
@@ -118,13 +104,6 @@ class ContainerHealth(Runs, frozen=True):
             if self.failed_exit and not self.kill and self.failed_exit.reason in ("", "Error", "Completed")
             else None
         )
-
-    @cached_property
-    def last_exit(self) -> Terminated | None:
-        state, before = self.status.state.terminated, self.status.last_state.terminated
-        # What a finished container has to explain is the failure before its success.
-        has_finished = state and before and state.reason == "Completed" and self.restart_policy != "Always"
-        return before if has_finished else state or before
 
     @cached_property
     def kill(self) -> ProbeKill | None:

@@ -51,7 +51,7 @@ class FailingProbe(Struct, frozen=True, dict=True):
     def attempt(self) -> Attempt | None:
         return self.failure.attempt if self.failure else None
 
-    @property
+    @cached_property
     def mesh(self) -> Mesh | None:
         return mesh_of(self.runs.pod.spec, self.runs.spec, self.kind)
 
@@ -213,6 +213,8 @@ def _drops_steadily(failures: Sequence[ProbeFailure]) -> bool:
 
 def _most_telling(failures: Sequence[ProbeFailure], *, has_passed: bool) -> ProbeFailure | None:
     """A loop's events mix each run's boot, failure and shutdown, so the newest is often the least telling."""
+    if len(failures) == 1:
+        return failures[0]
 
     def weight(alike: list[ProbeFailure]) -> tuple[bool, bool, int, bool, str]:
         outcome = alike[0].attempt.outcome

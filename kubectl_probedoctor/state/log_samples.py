@@ -29,6 +29,8 @@ class LogSamples:
 
     def of(self, container: ContainerState) -> Log | None:
         """Its own log, else the one that was read as a sample of the containers that fail alike."""
+        if not (self.is_reading or self._of_pods_read):
+            return _termination_message(container)
         signature, tail = _failure_signature(container), container.other_tail or container.tail
         if tail and self.is_reading and signature not in self._sampled:
             self._sampled.add(signature)
@@ -49,9 +51,8 @@ class LogSamples:
         if container.other_tail and not container.status.state.waiting:
             started = container.running_since
         text = self._cluster.facts.log(tail)
-        log = parse_log(text, f"log of pod/{tail.pod}, container {tail.container}", started)
-        last_message = failed.message if failed and failed.reason == "Error" else ""
-        return log or parse_log(last_message or None, "termination message", None)
+        log = None if text is None else parse_log(text, f"log of pod/{tail.pod}, container {tail.container}", started)
+        return log or _termination_message(container)
 
     @cached_property
     def _samples(self) -> dict[Signature, Log]:
@@ -67,6 +68,12 @@ class LogSamples:
         read = {(need.namespace, need.pod) for need in facts.readings if isinstance(need, LogTail)}
         pods = filter(None, (facts.peek(Pod, *name) for name in sorted(read, reverse=True)))
         return [container for pod in pods for container in self._cluster.of(pod).containers]
+
+
+def _termination_message(container: ContainerState) -> Log | None:
+    failed = container.failed_exit
+    message = failed.message if failed and failed.reason == "Error" else ""
+    return parse_log(message, "termination message", None) if message else None
 
 
 def _failure_signature(container: ContainerState) -> Signature:

@@ -16,7 +16,7 @@ from kubectl_probedoctor.state.probe_failures import container_of
 _MOST_RUNS = 3
 
 
-class UnstartedPod(PodState, frozen=True):
+class UnstartedPod(PodState):
     """A pod that is gone, put together as it last was: Pending."""
 
 

@@ -73,7 +73,7 @@ class NodeState(Struct, frozen=True, eq=False, dict=True):
         """Those that hold its resources."""
         return [pod for pod in self.all_pods if not pod.is_finished]
 
-    @property
+    @cached_property
     def ready(self) -> Condition | None:
         return self.object.status.condition("Ready") if self.object else None
 
@@ -99,12 +99,16 @@ class NodeState(Struct, frozen=True, eq=False, dict=True):
     def pods_are_known(self) -> bool:
         return self.facts.knows(self.pods_listing)
 
-    @property
+    @cached_property
     def events_are_known(self) -> bool:
         return self.facts.knows(events_listing(self.ref))
 
     def events(self, *reasons: str) -> list[Event]:
-        return [event for event in self.facts.events_about(self.ref) if event.reason in reasons] if self.name else []
+        return [event for event in self._events if event.reason in reasons]
+
+    @cached_property
+    def _events(self) -> Sequence[Event]:
+        return self.facts.events_about(self.ref) if self.name else ()
 
     @property
     def kubelet_starts(self) -> list[Event]:

@@ -4,11 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
-
 from kubectl_probedoctor.common.lazy import cached_property, regex
 from kubectl_probedoctor.common.times import seconds_between
-from kubectl_probedoctor.facts.facts import Facts
 from kubectl_probedoctor.kube.objects.base import Condition
 from kubectl_probedoctor.kube.objects.event import Event
 from kubectl_probedoctor.kube.objects.pod import ContainerStatus, Pod
@@ -17,7 +14,6 @@ from kubectl_probedoctor.kube.objects.workload import Job
 from kubectl_probedoctor.report.contract import Evidence
 from kubectl_probedoctor.state.claims import ClaimState
 from kubectl_probedoctor.state.container import ContainerState
-from kubectl_probedoctor.state.node import NodeState
 from kubectl_probedoctor.state.owners import direct_owner
 from kubectl_probedoctor.state.runs import quote
 from kubectl_probedoctor.state.workload import WorkloadState, has_later_success, is_younger, revision_of
@@ -33,27 +29,19 @@ _BY_THE_KUBELET = regex(r"The node (was low on|had condition)|ephemeral (local )
 _AFTER_THE_REASONS = regex(r"no new claims to deallocate|preemption: ")
 
 
-class PodState(Struct, frozen=True, eq=False, dict=True):
-    cluster: "ClusterState"
-    pod: Pod
-    is_gone: bool = False
-    """The pod no longer exists, and `pod` holds only what its events and its owner tell."""
-
-    @property
-    def facts(self) -> Facts:
-        return self.cluster.facts
+class PodState:
+    def __init__(self, cluster: "ClusterState", pod: Pod, *, is_gone: bool = False) -> None:
+        self.cluster, self.facts, self.pod = cluster, cluster.facts, pod
+        self.is_gone = is_gone
+        """The pod no longer exists, and `pod` holds only what its events and its owner tell."""
+        self.has_left = is_gone or not pod.is_live
+        """It will never serve again."""
+        self.node_name = pod.spec.node_name
+        self.node = cluster.node(self.node_name)
 
     @cached_property
     def workload(self) -> WorkloadState:
         return self.cluster.workload_above(self.pod)
-
-    @property
-    def node_name(self) -> str:
-        return self.pod.spec.node_name
-
-    @cached_property
-    def node(self) -> NodeState:
-        return self.cluster.node(self.node_name)
 
     @property
     def is_static(self) -> bool:
@@ -84,17 +72,15 @@ class PodState(Struct, frozen=True, eq=False, dict=True):
     def containers(self) -> list[ContainerState]:
         statuses = {status.name: status for status in self.pod.statuses}
         return [
-            ContainerState(
-                self.pod, spec, statuses.get(spec.name) or ContainerStatus(), self.events, self.facts.now, self
-            )
+            ContainerState(self, spec, statuses.get(spec.name) or ContainerStatus())
             for spec in self.pod.spec.init_containers + self.pod.spec.containers
         ]
 
     @cached_property
     def disruption(self) -> Condition | None:
         """Why the cluster is ending, or has ended, the pod."""
-        condition = self.pod.status.condition("DisruptionTarget")
-        return condition if condition and condition.holds and self.has_left else None
+        condition = self.pod.status.condition("DisruptionTarget") if self.has_left else None
+        return condition if condition and condition.holds else None
 
     @cached_property
     def eviction(self) -> Evidence | None:
@@ -149,25 +135,22 @@ class PodState(Struct, frozen=True, eq=False, dict=True):
         return any(event.reason == "Preempted" or event.text.startswith("Stopping container") for event in self.events)
 
     @cached_property
-    def has_left(self) -> bool:
-        """It will never serve again."""
-        return self.is_gone or self.pod.is_deleted or self.pod.is_finished
-
-    @cached_property
     def awaits_creation(self) -> bool:
         """It has a node, and none of its containers has been created or refused."""
-        has_run = any(each.state.running or each.state.terminated or each.restart_count for each in self.pod.statuses)
-        is_blocked = any(container.blocked for container in self.containers)
-        return bool(self.node_name) and not (self.has_left or has_run or is_blocked)
+        for status in self.pod.statuses:
+            if status.state.running or status.state.terminated or status.restart_count:
+                return False
+        return bool(self.node_name) and not (self.has_left or any(each.blocked for each in self.containers))
 
     @property
     def is_partly_done(self) -> bool:
         """Some of its containers have finished their work for good, and the others run."""
+        if self.has_left or self.pod.spec.restart_policy == "Always":
+            return False
         states = [each.state for each in self.pod.status.container_statuses]
         done = sum(each.terminated is not None and each.terminated.exit_code == 0 for each in states)
         running = sum(each.running is not None for each in states)
-        is_split = 0 < done < len(states) == done + running
-        return is_split and self.pod.spec.restart_policy != "Always" and not self.has_left
+        return 0 < done < len(states) == done + running
 
     @cached_property
     def job(self) -> Job | None:

@@ -1,6 +1,6 @@
 """The ports that the pods behind a Service have, and the Service's ports that lead to none of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
@@ -22,18 +22,18 @@ class PodPorts(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def of_the_app(self) -> list[ContainerPort]:
         """Those that it declares, the likeliest target first."""
-        ports = dict.fromkeys(port for each in self._app_containers for port in each.ports)
+        ports = dict.fromkeys(port for each in self._app_containers() for port in each.ports)
         return sorted(
             ports, key=lambda each: (bool(SIDE_DOOR.search(each.name)), each.container_port not in self.probed)
         )
 
     @property
     def are_declared(self) -> bool:
-        return any(each.ports for each in self._app_containers)
+        return any(each.ports for each in self._app_containers())
 
     @cached_property
     def probed(self) -> set[int | None]:
-        probes = ((each, each.probe(kind)) for each in self._app_containers for kind in PROBE_KINDS)
+        probes = ((each, each.probe(kind)) for each in self._app_containers() for kind in PROBE_KINDS)
         return {each.port_number(probe.port) for each, probe in probes if probe} - {_REWRITTEN_PROBES}
 
     @cached_property
@@ -47,17 +47,15 @@ class PodPorts(Struct, frozen=True, eq=False, dict=True):
         return next((each for each in self.of_the_app if port.target in (each.name, each.container_port)), None)
 
     def _misses(self, port: ServicePort) -> bool:
-        declared = (each for container in self._containers for each in container.ports)
+        declared = (each for container in self._containers() for each in container.ports)
         if any(port.target in (each.name, each.container_port) and each.protocol == port.protocol for each in declared):
             return False
         is_probed = port.protocol == "TCP" and port.target in self.probed
         # Clients of a headless Service connect to the pods themselves, on any port.
         return isinstance(port.target, str) or (bool(self.of_the_app) and not (is_probed or self.service.is_headless))
 
-    @cached_property
-    def _containers(self) -> list[Container]:
-        return [each for pod in self.pods for each in pod.spec.containers + pod.spec.sidecars]
+    def _containers(self) -> Iterator[Container]:
+        return (each for pod in self.pods for each in pod.spec.containers + pod.spec.sidecars)
 
-    @cached_property
-    def _app_containers(self) -> list[Container]:
-        return [each for each in self._containers if each.name not in _MESH_PROXIES]
+    def _app_containers(self) -> Iterator[Container]:
+        return (each for each in self._containers() if each.name not in _MESH_PROXIES)

@@ -50,10 +50,12 @@ def latest_refusal(workload: "WorkloadState") -> Refusal | None:
     controller = workload.object
     if controller is None:
         return None
-    sets = workload.facts.owned(ReplicaSet, controller.ref)
+    sets, lacks_pods = workload.facts.owned(ReplicaSet, workload.ref), _may_lack_pods(workload, controller)
+    if not (lacks_pods or any(map(_stated_refusal, (controller, *sets)))):
+        return None
     creators = [controller, *(each for each in sets if each.name == workload.current_revision)]
     stated = next(filter(None, map(_stated_refusal, creators)), None)
-    if not stated and not _may_lack_pods(workload, controller):
+    if not stated and not lacks_pods:
         return None
     events = (each for creator in creators for each in workload.facts.events_about(creator.ref))
     attempts = [each for each in events if each.reason in ("FailedCreate", "SuccessfulCreate")]
@@ -71,7 +73,7 @@ def _stated_refusal(creator: Workload) -> Evidence | None:
 
 
 def _may_lack_pods(workload: "WorkloadState", controller: Workload) -> bool:
-    running = sum(not pod.is_finished for pod in workload.pods)
+    running = len([pod for pod in workload.pods if not pod.is_finished])
     if isinstance(controller, Job):
         has_run = controller.status.holds("Failed") and bool(workload.pods)
         return not (running or has_run or controller.status.holds("Complete"))

@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from datetime import datetime
 
-from msgspec import Struct
-
 from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.times import format_duration, seconds_between
 from kubectl_probedoctor.kube.objects.base import Condition
@@ -17,7 +15,6 @@ from kubectl_probedoctor.kube.objects.pod import (
     PodStatus,
     Probe,
     ProbeKind,
-    Terminated,
     Waiting,
 )
 from kubectl_probedoctor.kube.probes import app_probe
@@ -54,45 +51,46 @@ def quote(event: Event) -> Evidence:
     return Evidence(f'"{event.text}"' + (f" ×{event.times}" if event.times > 1 else ""), "events")
 
 
-class Runs(Struct, frozen=True, eq=False, dict=True):
-    pod: Pod
-    spec: Container
-    status: ContainerStatus
-    pod_events: Sequence[Event]
-    now: datetime
+class Runs:
+    """What every rule reads is worked out at once, which is quicker than on first use."""
+
+    __slots__ = (
+        *("__dict__", "pod", "spec", "status", "pod_events", "now", "name", "is_sidecar", "is_init", "is_alone"),
+        *("last_exit", "ended_run_start", "ended_at", "lifetime", "running_since", "age", "events"),
+    )
+
+    def __init__(
+        self, pod: Pod, spec: Container, status: ContainerStatus, pod_events: Sequence[Event], now: datetime
+    ) -> None:
+        self.pod, self.spec, self.status, self.pod_events, self.now = pod, spec, status, pod_events, now
+        self.name = spec.name
+        is_among_inits = spec in pod.spec.init_containers
+        self.is_sidecar = is_among_inits and spec.restart_policy == "Always"
+        self.is_init = is_among_inits and not self.is_sidecar
+        """A plain init container, which runs to its end."""
+        self.is_alone = not is_among_inits and len(pod.spec.containers) == 1
+        """The pod's only main container."""
+        state, before = status.state.terminated, status.last_state.terminated
+        # What a finished container has to explain is the failure before its success.
+        has_finished = state and before and state.reason == "Completed" and self.restart_policy != "Always"
+        self.last_exit = last_exit = before if has_finished else state or before
+        """How the latest run that has ended did."""
+        self.ended_run_start = _real(last_exit.started_at) if last_exit else None
+        self.ended_at = _real(last_exit.finished_at) if last_exit else None
+        self.lifetime = seconds_between(self.ended_run_start, self.ended_at)
+        self.running_since = status.state.running.started_at if status.state.running else None
+        self.age = seconds_between(self.running_since, now)
+        """Of the current run."""
+        names = (spec.name, "") if self.is_alone else (spec.name,)
+        self.events = [event for event in pod_events if container_of(event) in names]
 
     @property
-    def name(self) -> str:
-        return self.spec.name
+    def restart_policy(self) -> str:
+        policy = self.spec.restart_policy or self.pod.spec.restart_policy
+        return "OnFailure" if self.is_init and policy == "Always" else policy
 
     def probe(self, kind: ProbeKind) -> Probe | None:
         return app_probe(self.pod.spec, self.spec, kind)
-
-    @property
-    def last_exit(self) -> Terminated | None:
-        """How the latest run that has ended did."""
-        return self.status.state.terminated or self.status.last_state.terminated
-
-    @property
-    def ended_at(self) -> datetime | None:
-        return _real(self.last_exit.finished_at) if self.last_exit else None
-
-    @property
-    def ended_run_start(self) -> datetime | None:
-        return _real(self.last_exit.started_at) if self.last_exit else None
-
-    @cached_property
-    def lifetime(self) -> float | None:
-        return seconds_between(self.ended_run_start, self.ended_at)
-
-    @property
-    def running_since(self) -> datetime | None:
-        return self.status.state.running.started_at if self.status.state.running else None
-
-    @cached_property
-    def age(self) -> float | None:
-        """Of the current run."""
-        return seconds_between(self.running_since, self.now)
 
     @property
     def exit_evidence(self) -> Evidence:
@@ -104,12 +102,6 @@ class Runs(Struct, frozen=True, eq=False, dict=True):
         return Evidence(
             f"exit {last_exit.exit_code}{signal}{lasted}, reason {last_exit.reason or 'not given'}", "pod status"
         )
-
-    @cached_property
-    def events(self) -> list[Event]:
-        is_alone = len(self.pod.spec.containers) == 1
-        names = (self.name, "") if is_alone and self.spec in self.pod.spec.containers else (self.name,)
-        return [event for event in self.pod_events if container_of(event) in names]
 
     def events_for(self, *reasons: str) -> list[Event]:
         return [event for event in self.events if event.reason in reasons]

@@ -10,7 +10,7 @@ from msgspec import Struct
 from kubectl_probedoctor.common.grouping import group_by
 from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.times import seconds_between
-from kubectl_probedoctor.facts.facts import Facts
+from kubectl_probedoctor.facts.facts import Facts, listing_of
 from kubectl_probedoctor.facts.needs import Listing
 from kubectl_probedoctor.kube.kind import Ref
 from kubectl_probedoctor.kube.objects.base import KubeObject
@@ -91,7 +91,7 @@ class WorkloadState(Struct, frozen=True, eq=False, dict=True):
         if self.object:
             is_flat = isinstance(self.object, ReplicationController)
             labels = self.object.template.metadata.labels if is_flat else self.object.spec.selector.match_labels
-        elif ref.kind == Pod.kind or (ref.kind in WORKLOADS and not self.facts.has_asked(Listing(*ref))):
+        elif ref.kind == Pod.kind or (ref.kind in WORKLOADS and not self.facts.has_asked(listing_of(ref))):
             return None
         else:
             own = sample.metadata.labels if sample else {}
@@ -163,16 +163,16 @@ class WorkloadState(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def revisions(self) -> list[Revision]:
         """Oldest first: by the controller's numbers where they were read, else by the age of the pods."""
-        numbered = sorted(self._numbered_revisions(), key=lambda revision: revision.number or 0)
-        known = {revision.id for revision in numbered}
-        by_age = sorted(self.pods, key=self._created)
-        seen = {revision_of(pod): pod for pod in by_age if revision_of(pod) not in known}
-        return [Revision(name, None, pod.spec, None) for name, pod in seen.items()] + numbered
+        known = {revision.id for revision in self._numbered_revisions}
+        by_age = sorted((pod for pod in self.pods if revision_of(pod) not in known), key=self._created)
+        seen = {revision_of(pod): pod for pod in by_age}
+        return [Revision(name, None, pod.spec, None) for name, pod in seen.items()] + self._numbered_revisions
 
     @cached_property
     def current_revision(self) -> str:
         stated = self.object.status.update_revision if self.object else ""
-        return stated or (self.revisions[-1].id if self.revisions else "")
+        revisions = [] if stated else self._numbered_revisions or self.revisions
+        return revisions[-1].id if revisions else stated
 
     def is_current(self, pod: Pod) -> bool:
         return self.is_batch or revision_of(pod) == self.current_revision
@@ -200,8 +200,9 @@ class WorkloadState(Struct, frozen=True, eq=False, dict=True):
     def _listing_of(self, shape: type[KubeObject]) -> Listing:
         return Listing(shape.kind, self.ref.namespace, labels=self.pods_listing.labels if self.pods_listing else "")
 
+    @cached_property
     def _numbered_revisions(self) -> list[Revision]:
-        if self.pods_listing and self.ref.kind in (StatefulSet.kind, DaemonSet.kind):
+        if self.ref.kind in (StatefulSet.kind, DaemonSet.kind) and self.pods_listing:
             self.facts.ask(self._listing_of(ControllerRevision))
         revisions = []
         for each in sorted(self.facts.owned(ReplicaSet, self.ref), key=self._created):
@@ -213,15 +214,20 @@ class WorkloadState(Struct, frozen=True, eq=False, dict=True):
             name = saved.metadata.labels.get(_REVISION_LABEL, saved.name)
             whole = saved.metadata.creation_timestamp, saved.whole_template
             revisions.append(Revision(name, saved.revision, saved.data.spec.template.spec, *whole))
-        return revisions
+        return sorted(revisions, key=lambda revision: revision.number or 0)
 
     def _created(self, each: KubeObject) -> datetime:
         return each.metadata.creation_timestamp or self.facts.now
 
 
 def _has_passed_probes(pod: Pod, now: datetime) -> bool:
-    probes = [each.liveness_probe for each in pod.spec.containers if each.liveness_probe]
-    windows = [kill_window(probe, pod.spec, timing_out=True) for probe in probes]
-    deadline = max((window.latest + window.grace for window in windows), default=0)
-    starts = [each.state.running.started_at if each.state.running else None for each in pod.status.container_statuses]
-    return all((seconds_between(start, now) or 0) > deadline for start in starts)
+    deadline = 0
+    for container in pod.spec.containers:
+        if container.liveness_probe:
+            window = kill_window(container.liveness_probe, pod.spec, timing_out=True)
+            deadline = max(deadline, window.latest + window.grace)
+    for status in pod.status.container_statuses:
+        running = status.state.running
+        if (seconds_between(running.started_at if running else None, now) or 0) <= deadline:
+            return False
+    return True

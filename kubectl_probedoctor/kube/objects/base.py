@@ -121,6 +121,10 @@ class Conditions(Fields, frozen=True):
         return condition is not None and condition.holds
 
 
+class Named(Fields, frozen=True):
+    name: str = ""
+
+
 class ObjectReference(Fields, frozen=True):
     kind: str = ""
     namespace: str = ""

@@ -12,6 +12,7 @@ from kubectl_probedoctor.kube.objects.base import (
     Int32,
     Int64,
     KubeObject,
+    Named,
     Port,
     Quantity,
     Time,
@@ -20,6 +21,7 @@ from kubectl_probedoctor.kube.objects.placement import Affinity, Spread, Tolerat
 
 ProbeKind = Literal["startup", "liveness", "readiness"]
 PROBE_KINDS: tuple[ProbeKind, ...] = ("startup", "liveness", "readiness")
+_FINAL_PHASES = ("Succeeded", "Failed")
 
 
 class HttpHeader(Fields, frozen=True):
@@ -103,10 +105,6 @@ class EnvVar(Fields, frozen=True):
     name: str = ""
     value: str = ""
     value_from: EnvSource | None = None
-
-
-class Named(Fields, frozen=True):
-    name: str = ""
 
 
 class EnvFrom(Fields, frozen=True):
@@ -284,7 +282,7 @@ class PodSpec(Fields, frozen=True):
 
     @property
     def sidecars(self) -> tuple[Container, ...]:
-        return tuple(container for container in self.init_containers if container.restart_policy == "Always")
+        return self.init_containers and tuple(each for each in self.init_containers if each.restart_policy == "Always")
 
     @property
     def is_spread(self) -> bool:
@@ -346,11 +344,12 @@ class Pod(KubeObject, frozen=True):
 
     @property
     def is_ready(self) -> bool:
-        return self.status.holds("Ready")
+        ready = self.status.condition("Ready")
+        return ready is not None and ready.status == "True"
 
     @property
     def is_finished(self) -> bool:
-        return self.status.phase in ("Succeeded", "Failed")
+        return self.status.phase in _FINAL_PHASES
 
     @property
     def is_deleted(self) -> bool:
@@ -358,7 +357,7 @@ class Pod(KubeObject, frozen=True):
 
     @property
     def is_live(self) -> bool:
-        return not self.is_finished and not self.is_deleted
+        return self.metadata.deletion_timestamp is None and self.status.phase not in _FINAL_PHASES
 
     @property
     def statuses(self) -> tuple[ContainerStatus, ...]:

@@ -9,7 +9,7 @@ from kubectl_probedoctor.kube.objects.base import (
     Fields,
     Int32,
     KubeObject,
-    ObjectReference,
+    Named,
     Port,
 )
 
@@ -112,7 +112,7 @@ class EndpointConditions(Fields, frozen=True):
 class Endpoint(Fields, frozen=True):
     addresses: tuple[str, ...] = ()
     conditions: EndpointConditions = EndpointConditions()
-    target_ref: ObjectReference | None = None
+    target_ref: Named | None = None
 
 
 class EndpointPort(Fields, frozen=True):
@@ -130,7 +130,7 @@ class EndpointSlice(KubeObject, frozen=True):
 
 class EndpointAddress(Fields, frozen=True):
     ip: str = ""
-    target_ref: ObjectReference | None = None
+    target_ref: Named | None = None
 
 
 class Subset(Fields, frozen=True):
