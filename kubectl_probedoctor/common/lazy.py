@@ -1,8 +1,8 @@
 """Work that is put off until its result is first used."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 Item = TypeVar("Item")
 
@@ -21,19 +21,28 @@ def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
     return cast(re.Pattern[str], _Pattern(pattern, flags))
 
 
-class Later(Generic[Item]):
-    """Items that are made when they are first gone through."""
+class Later(Sequence[Item]):
+    """Items that are made when they are first used. Given their `count`, it can be asked for without making them."""
 
-    __slots__ = ("_items", "_make")
+    __slots__ = ("_count", "_items", "_make")
 
-    def __init__(self, make: Callable[[], Iterable[Item]]) -> None:
-        self._make = make
+    def __init__(self, make: Callable[[], Iterable[Item]], count: int | None = None) -> None:
+        self._make, self._count = make, count
         self._items: tuple[Item, ...] | None = None
 
     def __iter__(self) -> Iterator[Item]:
+        return iter(self._made())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._made()[index]
+
+    def __len__(self) -> int:
+        return len(self._made()) if self._count is None else self._count
+
+    def _made(self) -> tuple[Item, ...]:
         if self._items is None:
             self._items = tuple(self._make())
-        return iter(self._items)
+        return self._items
 
 
 if TYPE_CHECKING:

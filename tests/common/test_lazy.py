@@ -26,3 +26,10 @@ def test_later_items_are_made_once_and_only_when_wanted():
     items = Later(lambda: made.append("now") or iter("ab"))
     assert made == []
     assert (list(items), list(items), made) == (["a", "b"], ["a", "b"], ["now"])
+
+
+def test_later_items_of_a_known_number_are_counted_without_being_made():
+    made = []
+    items = Later(lambda: made.append("now") or iter("ab"), count=2)
+    assert (len(items), made) == (2, [])
+    assert (items[-1], items[:1], made) == ("b", ("a",), ["now"])

@@ -73,9 +73,9 @@ class Supported(Struct, frozen=True):
     headline: str
     """It names the object at fault, since it may lead the report about another one."""
     confidence: Confidence
-    links: tuple[Link, ...]
+    links: tuple[Link, ...] | Later[Link]
     remedies: tuple[Remedy, ...] | Later[Remedy]
-    """`Later` where they cost much, and thousands of pods may have the cause. Few of those are told in full."""
+    """Both are `Later` where they cost much, and thousands of pods may have the cause. Few are told in full."""
     check: Check | None = None
     proof: str = ""
     """By default, the first evidence of the first link."""
@@ -115,7 +115,7 @@ Answer = Supported | Refuted | None
 def link(claim: str, *evidence: Evidence | None, inferred: bool = False, about: Ref | None = None) -> Link:
     """Without `about`, it is about the object that its answer is about."""
     subject = target_of(about) if about else None
-    return Link(claim, tuple(each for each in evidence if each), inferred=inferred, subject=subject)
+    return Link(claim, tuple(filter(None, evidence)), inferred=inferred, subject=subject)
 
 
 def target_of(ref: Ref) -> Target:

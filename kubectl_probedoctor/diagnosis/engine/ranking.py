@@ -1,13 +1,16 @@
 """Puts the causes in order, asks their rules, and keeps the deepest cause with the nearer one that it explains."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
+from typing import Any
 
 from msgspec import Struct
 
-from kubectl_probedoctor.diagnosis.engine.answers import Refuted, Supported
-from kubectl_probedoctor.diagnosis.engine.cause import Cause, Rule
+from kubectl_probedoctor.diagnosis.engine.answers import Answer, Refuted, Supported
+from kubectl_probedoctor.diagnosis.engine.cause import Cause
 from kubectl_probedoctor.report.contract import RuledOut
+
+_Check = tuple[Cause, Callable[[Any], Answer]]
 
 
 class Ruling(Struct, frozen=True, eq=False):
@@ -27,7 +30,7 @@ class Ranking:
 
         self.causes = tuple(sorted(by_id.values(), key=lambda cause: (cause.tier, -outranked(cause), cause.id)))
         """Deepest first."""
-        self._rules: dict[type, list[tuple[Cause, Rule]]] = {}
+        self._rules: dict[type, list[_Check]] = {}
 
     def rule_on(self, state: object, *, asks_every_rule: bool = False) -> tuple[Ruling, ...]:
         """No ruling, one, or one and the nearer one that it explains.
@@ -39,24 +42,25 @@ class Ranking:
         if deepest is None:
             return ()
         rest = list(left)
-        for _, rule in rest if asks_every_rule else ():
-            rule.check(state)
-        nearer = _first_supported((each for each in rest if each[0].id in deepest.cause.explains), state)
+        for _, check in rest if asks_every_rule else ():
+            check(state)
+        explained = deepest.cause.explains
+        nearer = _first_supported([each for each in rest if each[0].id in explained], state) if explained else None
         return (deepest, nearer) if nearer else (deepest,)
 
     def refuted(self, state: object) -> list[RuledOut]:
-        answers = ((cause, rule.check(state)) for cause, rule in self._rules_for(type(state)))
+        answers = ((cause, check(state)) for cause, check in self._rules_for(type(state)))
         return [RuledOut(cause.id, each.because) for cause, each in answers if isinstance(each, Refuted)]
 
-    def _rules_for(self, state_type: type) -> list[tuple[Cause, Rule]]:
+    def _rules_for(self, state_type: type) -> list[_Check]:
         if state_type not in self._rules:
-            every_rule = ((cause, rule) for cause in self.causes for rule in cause.rules)
-            self._rules[state_type] = [each for each in every_rule if issubclass(state_type, each[1].state_type)]
+            every_rule = ((cause, *rule) for cause in self.causes for rule in cause.rules)
+            self._rules[state_type] = [(cause, check) for cause, on, check in every_rule if issubclass(state_type, on)]
         return self._rules[state_type]
 
 
-def _first_supported(rules: Iterable[tuple[Cause, Rule]], state: object) -> Ruling | None:
-    for cause, rule in rules:
-        if isinstance(answer := rule.check(state), Supported):
+def _first_supported(rules: Iterable[_Check], state: object) -> Ruling | None:
+    for cause, check in rules:
+        if type(answer := check(state)) is Supported:
             return Ruling(cause, answer, state)
     return None

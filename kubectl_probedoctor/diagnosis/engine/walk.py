@@ -27,8 +27,9 @@ class Walk:
         self.gaps: list[Gap] = []
         self._subject_types = subjects
         self._subjects: dict[Hashable, AnySubject] = {}
+        self._by_identity: dict[int, AnySubject] = {}
         self._own: dict[AnySubject, Diagnosis | None] = {}
-        self._explained: dict[tuple[AnySubject, bool], list[Diagnosis]] = {}
+        self._explained: dict[bool, dict[AnySubject, list[Diagnosis]]] = {True: {}, False: {}}
         self._deepened: dict[AnySubject, Diagnosis] = {}
         self._shared: dict[Hashable, Any] = {}
         self._under_way: set[AnySubject] = set()
@@ -44,8 +45,14 @@ class Walk:
         return self._subject_types[found_type]
 
     def subject(self, found: object) -> AnySubject:
+        if known := self._by_identity.get(id(found)):
+            return known
         fresh = self.subject_type(type(found))(self, found)
-        return self._subjects.setdefault((fresh.ref, fresh.part), fresh)
+        known = self._subjects.setdefault((fresh.ref, fresh.part), fresh)
+        # Only while something holds an object is its id its own.
+        if found is known.object or found is known.state:
+            self._by_identity[id(found)] = known
+        return known
 
     def once(self, build: Callable[["Walk"], Shared]) -> Shared:
         """For work that many subjects share."""
@@ -65,11 +72,12 @@ class Walk:
         """All that is wrong with it, each followed to its root. A circle ends where it closes."""
         if subject in self._under_way:
             return []
-        if (subject, with_members) not in self._explained:
+        explained = self._explained[with_members]
+        if subject not in explained:
             self._under_way.add(subject)
-            self._explained[subject, with_members] = self._explain(subject, with_members)
+            explained[subject] = self._explain(subject, with_members)
             self._under_way.remove(subject)
-        return self._explained[subject, with_members]
+        return explained[subject]
 
     def _explain(self, subject: AnySubject, with_members: bool) -> list[Diagnosis]:
         own = self.own(subject)
@@ -78,7 +86,7 @@ class Walk:
         own = self._deepened.get(subject)
         gives_way = own is not None and own.cause.tier is Tier.UNKNOWN
         edges = [*(subject.members() if with_members or gives_way else ()), *subject.depends_on()]
-        below = list(dict.fromkeys(self._passed_up(subject, edges)))
+        below = list(dict.fromkeys(self._passed_up(subject, edges))) if edges else []
         return below if own is None or (gives_way and any(each.active for each in below)) else [*below, own]
 
     def _followed(self, diagnosis: Diagnosis) -> Diagnosis:
@@ -105,4 +113,4 @@ class Walk:
         self._hops += is_hop
         found = self.explain(target)
         self._hops -= is_hop
-        return target, [each for each in found if edge.only is None or edge.only(each)]
+        return target, list(filter(edge.only, found)) if edge.only else found

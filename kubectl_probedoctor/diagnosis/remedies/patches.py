@@ -1,6 +1,7 @@
 """Changes of spec and commands that several rules offer."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -99,6 +100,7 @@ def offer(summary: str, *changes: SpecChange | None, breaks: tuple[Link, ...] | 
     return Remedy(summary, tuple(change for change in changes if change), breaks=breaks)
 
 
+@lru_cache(maxsize=256)
 def _copyable_handler(probe: Probe) -> Handler | None:
     """A patch is printed, so it must not repeat a credential. An open port is the next best sign of a finished boot."""
     if is_mesh_rewritten(probe):

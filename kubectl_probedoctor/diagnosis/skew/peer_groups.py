@@ -27,7 +27,7 @@ def comparable_groups(cluster: ClusterState) -> list[list[Unit]]:
     groups: list[list[Unit]] = []
     unspread: list[Unit] = []
     for pods in cluster.pods_by_owner.values():
-        for replicas in group_by((pod for pod in pods if is_placed(pod) and not pod.is_deleted), revision_of).values():
+        for replicas in group_by([pod for pod in pods if pod.spec.node_name and pod.is_live], revision_of).values():
             if len({pod.spec.node_name for pod in replicas}) > 1:
                 groups.append([(pod,) for pod in replicas])
             else:

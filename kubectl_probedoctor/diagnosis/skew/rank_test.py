@@ -5,9 +5,10 @@ A node's statistic is the sum of its pods' ranks, each scaled by its stratum's s
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -53,19 +54,25 @@ def compare_nodes(strata: Iterable[Sequence[Observation]]) -> dict[str, Result]:
 
 
 def _draws(stratum: Sequence[Observation]) -> dict[str, _Draw]:
-    tally = Counter(each.severity for each in stratum)
-    if len(tally) < 2:
+    ties = [(severity, len(list(tied))) for severity, tied in groupby(sorted([each.severity for each in stratum]))]
+    if len(ties) < 2:
         return {}
-    scores, below = {}, 0
-    for severity, ties in sorted(tally.items()):
-        scores[severity] = round(_STEPS * (below + (ties + 1) / 2) / (len(stratum) + 1))
-        below += ties
-    lowest = min(scores.values())
-    classes = tuple(sorted(Counter(scores[each.severity] - lowest for each in stratum).items(), reverse=True))
-    sizes, sums = Counter(each.node for each in stratum), Counter[str]()
+    ranks, below = {}, 0
+    for severity, pods in ties:
+        ranks[severity] = round(_STEPS * (below + (pods + 1) / 2) / (len(stratum) + 1))
+        below += pods
+    lowest = ranks[ties[0][0]]
+    by_score: dict[int, int] = defaultdict(int)
+    for severity, pods in reversed(ties):
+        by_score[ranks[severity] - lowest] += pods
+    classes = tuple(by_score.items())
+    draws: dict[str, _Draw] = {}
     for each in stratum:
-        sums[each.node] += scores[each.severity] - lowest if each.counts else 0
-    return {node: _Draw(classes, size, sums[node]) for node, size in sizes.items()}
+        score, earlier = ranks[each.severity] - lowest if each.counts else 0, draws.get(each.node)
+        draws[each.node] = (
+            _Draw(classes, earlier.size + 1, earlier.score + score) if earlier else _Draw(classes, 1, score)
+        )
+    return draws
 
 
 def _tarone_threshold(least_p_values: list[float]) -> float:

@@ -1,7 +1,7 @@
 """Finds the nodes on which pods fail in one way, and more than similar pods do elsewhere."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain
 
 from msgspec import Struct
 
@@ -29,6 +29,16 @@ class Victim(Struct, frozen=True, eq=False):
     diagnosis: Diagnosis
     pod_state: PodState
     container: ContainerState | None
+    failure_mode: str
+    """How it fails. It does not rest on the log, which is read for only some of the pods."""
+
+    @classmethod
+    def of(cls, diagnosis: Diagnosis, pod_state: PodState, container: ContainerState | None) -> "Victim":
+        if container and container.self_exit:
+            return cls(diagnosis, pod_state, container, "exit")
+        return cls(
+            diagnosis, pod_state, container, STARVED if diagnosis.answer.cpu_starvation_fits else diagnosis.cause.id
+        )
 
     @property
     def pod(self) -> Pod:
@@ -41,13 +51,6 @@ class Victim(Struct, frozen=True, eq=False):
     @property
     def answer(self) -> Supported:
         return self.diagnosis.answer
-
-    @property
-    def failure_mode(self) -> str:
-        """How it fails. It does not rest on the log, which is read for only some of the pods."""
-        if self.container and self.container.self_exit:
-            return "exit"
-        return STARVED if self.answer.cpu_starvation_fits else self.diagnosis.cause.id
 
 
 class Suspect(Struct, frozen=True, eq=False, dict=True):
@@ -86,7 +89,8 @@ class NodeComparison(Struct, frozen=True):
 
 
 def compare(cluster: ClusterState, victims: Iterable[Victim]) -> NodeComparison:
-    failing = _first_of_each_pod(victims)
+    """Takes one victim for each pod."""
+    failing = {id(each.pod_state.pod): each for each in victims}
     by_node = group_by(failing.values(), lambda each: each.pod_state.node_name)
     failure_modes = {
         node: _commonest_failure_mode(found) for node, found in by_node.items() if len(found) >= FEWEST_VICTIMS
@@ -102,12 +106,10 @@ def compare(cluster: ClusterState, victims: Iterable[Victim]) -> NodeComparison:
                 counts |= victim.failure_mode == failure_modes.get(node)
         return Observation(node, severity, counts)
 
-    groups = [
-        group for group in comparable_groups(cluster) if any(id(pod) in failing for unit in group for pod in unit)
-    ]
-    observed = [[observe(unit) for unit in group] for group in groups]
+    groups = [group for group in comparable_groups(cluster) if not failing.keys().isdisjoint(map(id, chain(*group)))]
+    observed = [list(map(observe, group)) for group in groups]
     results = compare_nodes(observed)
-    group_of = {id(pod): index for index, group in enumerate(groups) for unit in group for pod in unit}
+    group_of = {id(pod): index for index, group in enumerate(groups) for pod in chain(*group) if id(pod) in failing}
     suspects = []
     for node, failure_mode in sorted(failure_modes.items()):
         node_state, result = NodeState(cluster.facts, node), results.get(node)
@@ -125,20 +127,11 @@ def compare(cluster: ClusterState, victims: Iterable[Victim]) -> NodeComparison:
     return NodeComparison(suspects, results)
 
 
-def failing_alike(on_one_node: Iterable[Victim]) -> set[Diagnosis]:
+def failing_alike(on_one_node: Sequence[Victim]) -> set[Diagnosis]:
     """Those that fail in the node's commonest way, if there are enough of them to make it a suspect."""
-    failing = list(_first_of_each_pod(on_one_node).values())
-    commonest = _commonest_failure_mode(failing) if failing else None
-    alike = {each.diagnosis for each in failing if each.failure_mode == commonest}
+    commonest = _commonest_failure_mode(on_one_node) if on_one_node else None
+    alike = {each.diagnosis for each in on_one_node if each.failure_mode == commonest}
     return alike if len(alike) >= FEWEST_VICTIMS else set()
-
-
-def _first_of_each_pod(victims: Iterable[Victim]) -> dict[int, Victim]:
-    failing: dict[int, Victim] = {}
-    for each in sorted(victims, key=lambda each: not each.active):
-        if each.pod_state.node_name and not each.pod_state.has_left and each.diagnosis.cause.compare_across_nodes:
-            failing.setdefault(id(each.pod), each)
-    return failing
 
 
 def _severity(victim: Victim) -> int:
@@ -146,8 +139,8 @@ def _severity(victim: Victim) -> int:
 
 
 def _commonest_failure_mode(victims: Sequence[Victim]) -> str:
-    tally = Counter(each.failure_mode for each in victims)
-    return max(sorted(tally), key=tally.__getitem__)
+    modes = [each.failure_mode for each in victims]
+    return max(sorted(set(modes)), key=modes.count)
 
 
 def _typical_elsewhere(observations: Sequence[Observation], node: str) -> int:

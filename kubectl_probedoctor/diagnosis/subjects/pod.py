@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cache
-from typing import ClassVar
+from typing import ClassVar, cast
 
+from kubectl_probedoctor.common.lazy import cached_property
 from kubectl_probedoctor.common.times import format_duration
 from kubectl_probedoctor.diagnosis.engine.answers import Edge, Remedy, Supported, link
 from kubectl_probedoctor.diagnosis.engine.cause import Blame, Tier
@@ -18,7 +19,6 @@ from kubectl_probedoctor.diagnosis.subjects import _pod_health, _pod_impact, _po
 from kubectl_probedoctor.facts.facts import events_listing
 from kubectl_probedoctor.facts.needs import Listing, Need
 from kubectl_probedoctor.kube.kind import Ref
-from kubectl_probedoctor.kube.objects.event import Event
 from kubectl_probedoctor.kube.objects.pod import Pod
 from kubectl_probedoctor.kube.objects.workload import Workload
 from kubectl_probedoctor.report.contract import Affected, Link, Moment, Note
@@ -60,9 +60,28 @@ class PodSubject(Subject[Pod]):
         return not (answer.is_past or is_replaced)
 
     def depends_on(self) -> Iterable[Edge]:
-        if self.container or self.object.is_deleted or self.is_exempt or self.walk.own(self):
-            return ()
-        return [Edge(container) for container in self.pod_state.containers if container.trouble]
+        return map(Edge, self._failing_containers)
+
+    @cached_property
+    def victim(self) -> Victim | None:
+        """Its first failure that a node could be to blame for. One that goes on comes before one that is over."""
+        if self.pod_state.has_left or not self.pod_state.node_name:
+            return None
+        first = None
+        for container in self._failing_containers or (None,):
+            subject = self.walk.subject(container) if container else self
+            own = self.walk.own(subject)
+            if own and own.cause.compare_across_nodes and subject.is_news(own):
+                if own.active:
+                    return Victim.of(own, self.pod_state, container)
+                first = first or Victim.of(own, self.pod_state, container)
+        return first
+
+    @cached_property
+    def _failing_containers(self) -> list[ContainerState]:
+        if self.object.is_deleted or self.is_exempt or self.walk.own(self):
+            return []
+        return [container for container in self.pod_state.containers if container.trouble]
 
     def shared_cause(self, diagnosis: Diagnosis) -> Diagnosis | None:
         if not self.pod_state.node_name or self.pod_state.has_left or not diagnosis.cause.compare_across_nodes:
@@ -203,11 +222,10 @@ def _failing_alike(walk: Walk) -> Callable[[str], set[Diagnosis]]:
     return cache(lambda node: failing_alike(_victims(walk, walk.cluster.node(node).all_pods)))
 
 
-def _victims(walk: Walk, pods: Sequence[Pod]) -> Iterator[Victim]:
-    for pod in map(walk.subject, walk.cluster.to_examine(pods)):
-        for subject in (pod, *(walk.subject(edge.to) for edge in pod.depends_on())):
-            if isinstance(subject, PodSubject) and (own := walk.own(subject)) and subject.is_news(own):
-                yield Victim(own, subject.pod_state, subject.container)
+def _victims(walk: Walk, pods: Sequence[Pod]) -> list[Victim]:
+    """Those that still fail come first."""
+    subjects = cast("Iterator[PodSubject]", map(walk.subject, walk.cluster.to_examine(pods)))
+    return sorted(filter(None, (each.victim for each in subjects)), key=lambda each: not each.diagnosis.active)
 
 
 def _taken_away(cluster: ClusterState, scope: ScanScope) -> Iterator[PodState]:
@@ -215,7 +233,7 @@ def _taken_away(cluster: ClusterState, scope: ScanScope) -> Iterator[PodState]:
     facts = cluster.facts
     if scope.labels or not facts.knows(Listing(Pod.kind, scope.namespace)):
         return
-    events = (each for each in facts.seen(Event, scope.namespace) if each.reason in ("Preempted", "Evicted"))
+    events = (each for each in facts.events_with("Preempted", "Evicted") if scope.namespace in (None, each.namespace))
     for place in sorted({(each.namespace, each.about.name) for each in events if cluster.is_recent(each.last_seen)}):
         if facts.peek(Pod, *place) is None and (pod := gone_pod(*place, facts)):
             yield PodState(cluster, pod, is_gone=True)

@@ -217,8 +217,10 @@ def _places(volumes: list[PersistentVolume], state: PodState) -> Iterator[Eviden
 
 
 def _not_mounted(state: PodState) -> Answer:
+    if not state.awaits_creation:
+        return None
     events = [each for each in state.events if each.reason in _MOUNT_TROUBLES and not _was_mended(each, state)]
-    if not state.awaits_creation or not events or state.last_event("Pulling", "FailedCreatePodSandBox"):
+    if not events or state.last_event("Pulling", "FailedCreatePodSandBox"):
         return None
     if state.age < _TIME_TO_MOUNT and sum(each.times for each in events) < _MOUNT_TRIES:
         return None

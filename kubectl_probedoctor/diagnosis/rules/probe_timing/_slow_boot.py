@@ -6,7 +6,7 @@ from kubectl_probedoctor.diagnosis.engine.answers import Answer, Check, Refuted,
 from kubectl_probedoctor.diagnosis.remedies.patches import STARTUP_PERIOD, attempts_for, offer, startup_probe_change
 from kubectl_probedoctor.kube.probes import describe_timing
 from kubectl_probedoctor.kube.quantities import format_cpu
-from kubectl_probedoctor.report.contract import Evidence
+from kubectl_probedoctor.report.contract import Evidence, Link
 from kubectl_probedoctor.state.boots import observed_boot
 from kubectl_probedoctor.state.container import ContainerState
 from kubectl_probedoctor.state.cpu_past import cpu_at_failure
@@ -48,26 +48,30 @@ def killed_while_booting(container: ContainerState, failing_probe: FailingProbe)
         check = Check(
             f"diagnose again while it boots: usage at its {format_cpu(unmeasured_limit)} limit would mean throttling"
         )
-    before = "it listens" if failing_probe.outcome is ProbeOutcome.REFUSED else "it has passed once"
     return Supported(
         f"the {failing_probe.kind} probe kills {container.title} before it has started",
         "likely" if fits and not may_be_throttled and (boot or is_on_its_way) else "possible",
-        (
-            link(
-                f"the {failing_probe.kind} probe kills it before {before}",
-                failing_probe.budget_evidence,
-                *failing_probe.kill_evidence,
-                *failing_probe.failure_evidence,
-                boot[1] if boot else container.stop_signal or container.deciding_words,
-                inferred=not fits,
-            ),
-        ),
+        Later(lambda: [_kill_link(container, failing_probe, boot, inferred=not fits)], count=1),
         Later(lambda: [_more_time(container, failing_probe, boot)]),
         None if boot and not may_be_throttled else check,
         proof=_proof(container, failing_probe),
         group_key=f"{failing_probe.kind} {describe_timing(failing_probe.probe)}",
         cpu_starvation_fits=True,
         may_clear=container.is_not_yet_a_loop,
+    )
+
+
+def _kill_link(
+    container: ContainerState, failing_probe: FailingProbe, boot: tuple[float, Evidence] | None, *, inferred: bool
+) -> Link:
+    before = "it listens" if failing_probe.outcome is ProbeOutcome.REFUSED else "it has passed once"
+    return link(
+        f"the {failing_probe.kind} probe kills it before {before}",
+        failing_probe.budget_evidence,
+        *failing_probe.kill_evidence,
+        *failing_probe.failure_evidence,
+        boot[1] if boot else container.stop_signal or container.deciding_words,
+        inferred=inferred,
     )
 
 

@@ -20,11 +20,11 @@ from kubectl_probedoctor.diagnosis.rules._symptoms import STUCK_INIT
 from kubectl_probedoctor.kube.quantities import MEBIBYTE, format_memory
 from kubectl_probedoctor.kube.resources import heap_flag
 from kubectl_probedoctor.kube.values import MEMORY_FLAG
-from kubectl_probedoctor.report.contract import Evidence
+from kubectl_probedoctor.report.contract import Evidence, Link
 from kubectl_probedoctor.state.container import ContainerState
 from kubectl_probedoctor.state.container_health import Trouble
 from kubectl_probedoctor.state.memory_past import NEAR_THE_LIMIT, MemoryPast, memory_past, observed_need
-from kubectl_probedoctor.state.oom_kills import oom_kills_at_death
+from kubectl_probedoctor.state.oom_kills import OomKill, oom_kills_at_death
 from kubectl_probedoctor.state.pod import PodState
 from kubectl_probedoctor.state.runs import quote
 from kubectl_probedoctor.state.sizing import limit_origin
@@ -53,33 +53,37 @@ def check_container(container: ContainerState) -> Answer:
         return Refuted(f"the reason is {failed_exit.reason or 'not given'}, not OOMKilled") if is_suspected else None
     if not allowed:
         return Refuted("it has no memory limit")
-    heap, past = heap_flag(container.spec), memory_past(container)
-    too_big = (
-        Evidence(f"{heap[0]} lets the heap alone outgrow the limit", "pod spec")
-        if heap and heap[1] >= allowed
-        else None
-    )
+    past = memory_past(container)
     return Supported(
         f"{container.title} is OOM-killed at its memory limit of {format_memory(allowed)}",
         "confirmed" if is_stated else "likely",
-        (
-            link(
-                f"it needs more than its limit of {format_memory(allowed)}, and the kernel kills it",
-                container.exit_evidence,
-                quote(logged.event) if logged else None,
-                too_big,
-                _shape(past) if past else None,
-                limit_origin(container, "memory"),
-            ),
-        ),
+        Later(lambda: [_kill_link(container, logged, past)], count=1),
         Later(
             lambda: (
-                *_fit_the_heap(container, heap[0] if heap and too_big else "", allowed),
+                *_fit_the_heap(container, _heap_over_the_limit(container), allowed),
                 raise_memory_limit(container, observed=observed_need(past) if past else None),
             )
         ),
         may_clear=container.is_not_yet_a_loop,
     )
+
+
+def _kill_link(container: ContainerState, logged: OomKill | None, past: MemoryPast | None) -> Link:
+    flag = _heap_over_the_limit(container)
+    return link(
+        f"it needs more than its limit of {format_memory(container.limit_in_force('memory'))}, and the kernel kills it",
+        container.exit_evidence,
+        quote(logged.event) if logged else None,
+        Evidence(f"{flag} lets the heap alone outgrow the limit", "pod spec") if flag else None,
+        _shape(past) if past else None,
+        limit_origin(container, "memory"),
+    )
+
+
+def _heap_over_the_limit(container: ContainerState) -> str:
+    """The flag that allows it, if there is one."""
+    heap = heap_flag(container.spec)
+    return heap[0] if heap and heap[1] >= container.limit_in_force("memory") else ""
 
 
 def _fit_the_heap(container: ContainerState, flag: str, allowed: float) -> list[Remedy]:

@@ -30,13 +30,14 @@ _TWICE = "twice its size; the log does not show how much the app needs"
 
 
 def check_container(container: ContainerState) -> Answer:
-    fault, inputs = container.fault, container.inputs
+    fault = container.fault
     if fault is None or fault.problem is not Problem.DISK_FULL:
         is_unexplained = fault is None and container.self_exit and container.pod_state.facts.origin.has_past
         return _filled_before_a_crash(container) if is_unexplained else None
     path = (
         "/dev/shm" if "shared memory" in fault.words else next((each for each in fault.paths if each[0] == "/"), None)
     )
+    inputs = container.inputs
     writable = [each for each in inputs.mounts if not (each.sources or each.spec.read_only)]
     # A plain emptyDir is as large as the node's disk, so it is the last to fill.
     bounded = [each for each in writable if each.volume.persistent_volume_claim or _size_of_empty_dir(each)]
