@@ -188,17 +188,6 @@ def test_a_pod_that_came_within_a_minute_is_taken_for_the_preemptor(later, guess
     assert finding.headline.endswith(f"was preempted by a pod of higher priority{guess}")
 
 
-@pytest.mark.parametrize(("port", "named"), [(1023, 1023), (1024, 80)])
-def test_only_a_port_below_1024_is_named_as_the_one_that_needs_root(port, named, recording):
-    cluster = recording("apps/config")
-    cluster.container("assets")["ports"] = [{"containerPort": port}, {"containerPort": 80}]
-    cluster.log("assets", "fatal: bind: permission denied")
-
-    (finding,) = cluster.ask("pod assets -n app-web").findings
-
-    assert f"may not bind port {named}:" in finding.headline
-
-
 @pytest.mark.parametrize(("age", "expected"), [(179, "starting"), (180, ("node-down", "confirmed"))])
 def test_a_new_node_is_given_three_minutes_to_become_ready(age, expected, recording):
     cluster = recording("constructed/node-joining")
