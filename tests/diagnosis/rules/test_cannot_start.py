@@ -14,6 +14,12 @@ def test_not_config_missing_where_the_mount_fails_for_another_reason(cluster):
     cluster.events("upload", "FailedMount")[0]["message"] = 'MountVolume.SetUp failed for volume "c" : mount timed out'
 
 
+@near_miss("config-missing", ZOO, "pod upload", then="volume-unavailable")
+def test_not_config_missing_where_a_driver_misses_an_object_of_its_own(cluster):
+    error = 'rpc error: code = Unknown desc = externalsecret "login" not found'
+    cluster.events("upload", "FailedMount")[0]["message"] = f'MountVolume.SetUp failed for volume "c" : {error}'
+
+
 @near_miss("volume-unavailable", ZOO, "pod export", then="unschedulable")
 def test_not_volume_unavailable_where_the_scheduler_misses_memory(cluster):
     cluster.condition("Pod", "export", "PodScheduled")["message"] = "0/3 nodes are available: 3 Insufficient memory."
@@ -45,6 +51,10 @@ def test_not_pod_creation_rejected_where_nothing_says_why_it_stalled(cluster):
         ('configmap "site" not found', "create configmap/site in namespace "),
         ("couldn't find key url in ConfigMap zoo/site", "add the key `url` to configmap/site, or"),
         ("references non-existent secret key: tls.crt", "add the key `tls.crt` to the Secret or ConfigMap that"),
+        (
+            '[configmap references non-existent config key: ca.crt, secret "login" not found]',
+            "add the key `ca.crt` to the Secret or ConfigMap that",
+        ),
     ],
 )
 def test_the_fix_for_missing_configuration_names_what_is_missing(error, advice, recording):

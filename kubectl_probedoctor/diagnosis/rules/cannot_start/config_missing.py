@@ -26,9 +26,9 @@ from kubectl_probedoctor.state.runs import quote, quote_status
 
 # kubernetes/kubernetes pkg/kubelet/kubelet_pods.go, and pkg/volume: secret, configmap and projected.
 _MISSING = regex(
-    r'(?P<kind>secret|configmap)s? "(?P<name>[^"]*)" not found'
+    r'(?<![\w.-])(?P<kind>secret|configmap)s? "(?P<name>[^"]*)" not found'
     r"|couldn't find key (?P<key>\S+) in (?P<holder_kind>\w+) (?:[^/\s]+/)?(?P<holder>\S+)"
-    r"|references non-existent \w+ key: (?P<mounted_key>\S+)",
+    r"|references non-existent \w+ key: (?P<mounted_key>[\w.-]+)",
     re.I,
 )
 # pkg/volume/csi/csi_util.go: the Secret of a volume's driver can be in any namespace.
