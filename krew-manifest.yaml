@@ -23,5 +23,5 @@ spec:
         os: linux
         arch: amd64
     uri: https://example.com/kubectl-probedoctor/releases/download/v0.2.0/kubectl-probedoctor_v0.2.0_linux_amd64.tar.gz
-    sha256: 3ddc134b11792d5592456d688e7075e35d246218db06d15c2caa503aba490a59
+    sha256: 45ea4b85e52a246925ed0294fdfcb4e3f05fe5a8576a55a52fa3b9e3815d5ed2
     bin: kubectl-probedoctor
