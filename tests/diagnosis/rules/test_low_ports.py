@@ -20,6 +20,10 @@ BIND_ERRORS = (
     "System.IO.IOException: Failed to bind to address http://web:{}: permission denied",
     "fatal: cannot bind *:{}: permission denied",
     "Error: listen EACCES: permission denied 0.0.0.0:{}",
+    "fatal: listener.go:45: listen tcp :{}: bind: permission denied",
+    "fatal: bind.rs:88 failed to bind 0.0.0.0:{}: permission denied",
+    "fatal: listener main.go:45: listen tcp :{}: bind: permission denied",
+    "fatal: listen tcp :{}: bind: permission denied, see https://docs.example.com:444/bind",
 )
 
 

@@ -27,8 +27,8 @@ from kubectl_probedoctor.state.inputs import Mount
 _BINDS = regex(
     r"\bbind|\blisten|TCPServer|make_sock|SocketException|Net\.bind|socket_?server|connect(?:ion)? to \('", re.I
 )
-# A host's name is taken only where an address is due, since `main.go:45` looks the same.
-_HOST = r"(?://|\b(?:to|on|address|tcp[46]?|udp[46]?|bind\w*|listen\w*)\W{1,3})[\w.*-]{1,253}|localhost|\*"
+# A host's name is taken only as what is bound, since `main.go:45` looks the same.
+_HOST = r"\b(?:bind|listen)(?:ing)?(?: (?:to|on|address|tcp[46]?|udp[46]?))* \W?(?:\w+://)?[\w.-]{1,253}|localhost|\*"
 _PORT = regex(rf"(?:(?:(?<!\d\d:\d)[\d\]]|\s|{_HOST}):|port\W{{1,3}}|', )(\d{{2,5}})\b(?![:.]\d)")
 # The kernel's default for net.ipv4.ip_unprivileged_port_start.
 _FIRST_OPEN_PORT = 1024
