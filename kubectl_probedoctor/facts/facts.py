@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import chain
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
@@ -63,7 +62,7 @@ class Facts:
         are_answered = True
         for need in needs:
             is_answered = self.has_asked(need)
-            if self.is_open and (not is_answered or (need.essential and self._was_cut_short(need))):
+            if self.is_open and (not is_answered or self._was_cut_short(need)):
                 self.asked.append(need)
             are_answered &= is_answered
         return are_answered
@@ -144,10 +143,13 @@ class Facts:
 
     def seen(self, shape: type[Object], namespace: str | None = None) -> Sequence[Object]:
         """Sorted by name, so that the order in which objects arrived never matters."""
-        by_namespace = self._objects(shape)
-        places = by_namespace.values() if namespace is None else [by_namespace.get(namespace, {})]
-        objects = chain.from_iterable(map(dict.values, places))
-        return self.derived(("seen", namespace), (shape.kind,), lambda: list(objects))
+
+        def build() -> list[Object]:
+            by_namespace = self._objects(shape)
+            places = by_namespace.values() if namespace is None else [by_namespace.get(namespace, {})]
+            return [each for by_name in places for each in by_name.values()]
+
+        return self.derived(("seen", namespace), (shape.kind,), build)
 
     def peek(self, shape: type[Object], namespace: str, name: str) -> Object | None:
         by_name = self._objects(shape).get(namespace if shape.kind.namespaced else "")
@@ -169,9 +171,7 @@ class Facts:
 
     def grouped(self, shape: type[Object], key: Callable[[Object], Key]) -> Mapping[Key, Sequence[Object]]:
         """An index. `key` must be a named function, since the index is kept under it."""
-        if (index := self._derived.get((key, (shape.kind,)))) is None:
-            index = self.derived(key, (shape.kind,), lambda: group_by(self.seen(shape), key))
-        return index
+        return self.derived(key, (shape.kind,), lambda: group_by(self.seen(shape), key))
 
     def derived(self, name: Hashable, kinds: tuple[Kind, ...], build: Callable[[], Derived]) -> Derived:
         """Kept from round to round, until more of these kinds is read. `build` must ask for nothing."""
@@ -196,7 +196,7 @@ class Facts:
 
     def _was_cut_short(self, need: Need) -> bool:
         """It was given up on as optional evidence, and has turned out to decide the verdict."""
-        unread = self.unread(need)
+        unread = self.unread(need) if need.essential else None
         return unread is not None and unread.why == "timeout"
 
     @cached_property

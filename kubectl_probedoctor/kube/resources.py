@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from kubectl_probedoctor.common.lazy import regex
 from kubectl_probedoctor.kube.objects.base import Quantity
@@ -25,7 +24,6 @@ def request(resources: Resources, name: str) -> float:
     return _amount(resources.requests[name] if name in resources.requests else resources.limits.get(name))
 
 
-@lru_cache(maxsize=4096)
 def _amount(quantity: Quantity | None) -> float:
     return max(parse_quantity(quantity) or 0.0, 0.0)
 

@@ -3,8 +3,6 @@
 Parts are swapped for equal ones, so no value changes. Trying every field would take longer than decoding it.
 """
 
-from typing import TypeVar
-
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
@@ -12,8 +10,6 @@ from kubectl_probedoctor.kube.objects.base import KubeObject, Write
 from kubectl_probedoctor.kube.objects.event import Event
 from kubectl_probedoctor.kube.objects.pod import Container, Pod, PodSpec, PodStatus
 from kubectl_probedoctor.kube.objects.workload import Workload
-
-Part = TypeVar("Part", bound=Struct)
 
 
 class Interning:

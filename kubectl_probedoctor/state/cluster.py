@@ -86,10 +86,8 @@ class ClusterState:
         return facts.derived("sample", _IN_THE_QUICK_TEST, lambda: self._sample(pods)) if is_all else self._sample(pods)
 
     def _unhealthy(self, pods: Sequence[Pod]) -> list[Pod]:
-        unhealthy = self._unhealthy_by_id
-        return (
-            list(unhealthy.values()) if pods is self.facts.seen(Pod) else [pod for pod in pods if id(pod) in unhealthy]
-        )
+        ids = self._unhealthy_ids
+        return [pod for pod in pods if id(pod) in ids]
 
     def _sample(self, pods: Sequence[Pod]) -> list[Pod]:
         unhealthy = self._unhealthy(pods)
@@ -104,7 +102,7 @@ class ClusterState:
 
     def is_healthy(self, pod: Pod) -> bool:
         """By a quick test, which spares most pods of a cluster their rules."""
-        return id(pod) not in self._unhealthy_by_id
+        return id(pod) not in self._unhealthy_ids
 
     def shows_trouble(self, pod: Pod) -> bool:
         """By its status alone: it is unready, or has restarted within `--since` or the hour that events last."""
@@ -167,22 +165,22 @@ class ClusterState:
             self.facts.get(Node, "", name)
 
     @cached_property
-    def _unhealthy_by_id(self) -> dict[int, Pod]:
-        return self.facts.derived("unhealthy", _IN_THE_QUICK_TEST, lambda: _unhealthy_by_id(self.facts))
+    def _unhealthy_ids(self) -> frozenset[int]:
+        return self.facts.derived("unhealthy", _IN_THE_QUICK_TEST, lambda: _unhealthy_ids(self.facts))
 
 
-def _unhealthy_by_id(facts: Facts) -> dict[int, Pod]:
+def _unhealthy_ids(facts: Facts) -> frozenset[int]:
     nodes_down = {node.name for node in facts.seen(Node) if node.is_down}
     flaps = (each for each in facts.events_with("NodeNotReady") if each.times >= FLAPS)
     failures = (*facts.events_with("Unhealthy"), *flaps)
     had_a_lapse = {(each.about.namespace or each.namespace, each.about.name) for each in failures}
-    return {
-        id(pod): pod
+    return frozenset(
+        id(pod)
         for pod in facts.seen(Pod)
         if pod.spec.node_name in nodes_down
         or not _has_a_clean_status(pod)
         or (pod.metadata.namespace, pod.metadata.name) in had_a_lapse
-    }
+    )
 
 
 def _has_a_clean_status(pod: Pod) -> bool:

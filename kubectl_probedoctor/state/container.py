@@ -281,7 +281,7 @@ class ContainerState(ContainerHealth):
     @property
     def use(self) -> Use | None:
         """Asked for only under a CPU limit, where it can decide. It may have been read for the node's sake."""
-        if self.pod_state.facts.is_open and self.limit_in_force("cpu"):
+        if self.limit_in_force("cpu"):
             self.pod_state.facts.ask(NodeUsage(self.pod.spec.node_name, frozenset([self.pod.namespace])))
         usage = self.pod_state.facts.usage_on(self.pod.spec.node_name)
         return usage.containers.get((self.pod.namespace, self.pod.name, self.name)) if usage else None

@@ -51,7 +51,7 @@ class LogSamples:
         if container.other_tail and not container.status.state.waiting:
             started = container.running_since
         text = self._cluster.facts.log(tail)
-        log = None if text is None else parse_log(text, f"log of pod/{tail.pod}, container {tail.container}", started)
+        log = parse_log(text, f"log of pod/{tail.pod}, container {tail.container}", started)
         return log or _termination_message(container)
 
     @cached_property

@@ -44,4 +44,4 @@ def siblings_key(owned: KubeObject) -> tuple[str, str, str]:
     controller = owned.controller
     if controller is None or controller.kind == "Node":
         return owned.namespace, "Pod", owned.name
-    return owned.metadata.namespace, controller.kind, controller.name
+    return owned.namespace, controller.kind, controller.name

@@ -170,9 +170,10 @@ class WorkloadState(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def current_revision(self) -> str:
-        stated = self.object.status.update_revision if self.object else ""
-        revisions = [] if stated else self._numbered_revisions or self.revisions
-        return revisions[-1].id if revisions else stated
+        if self.object and self.object.status.update_revision:
+            return self.object.status.update_revision
+        revisions = self._numbered_revisions or self.revisions
+        return revisions[-1].id if revisions else ""
 
     def is_current(self, pod: Pod) -> bool:
         return self.is_batch or revision_of(pod) == self.current_revision

@@ -44,11 +44,11 @@ class Diagnosis(Struct, frozen=True, eq=False):
 
     @property
     def cause(self) -> Cause:
-        return (self.root if self.hop else self).rulings[0].cause
+        return self.root.rulings[0].cause
 
     @property
     def answer(self) -> Supported:
-        return (self.root if self.hop else self).rulings[0].answer
+        return self.root.rulings[0].answer
 
     @property
     def at_fault(self) -> Ref:

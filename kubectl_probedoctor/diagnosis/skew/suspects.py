@@ -90,7 +90,7 @@ class NodeComparison(Struct, frozen=True):
 
 def compare(cluster: ClusterState, victims: Iterable[Victim]) -> NodeComparison:
     """Takes one victim for each pod."""
-    failing = {id(each.pod_state.pod): each for each in victims}
+    failing = {id(each.pod): each for each in victims}
     by_node = group_by(failing.values(), lambda each: each.pod_state.node_name)
     failure_modes = {
         node: _commonest_failure_mode(found) for node, found in by_node.items() if len(found) >= FEWEST_VICTIMS

@@ -21,7 +21,6 @@ from kubectl_probedoctor.kube.objects.placement import Affinity, Spread, Tolerat
 
 ProbeKind = Literal["startup", "liveness", "readiness"]
 PROBE_KINDS: tuple[ProbeKind, ...] = ("startup", "liveness", "readiness")
-_FINAL_PHASES = ("Succeeded", "Failed")
 
 
 class HttpHeader(Fields, frozen=True):
@@ -344,12 +343,11 @@ class Pod(KubeObject, frozen=True):
 
     @property
     def is_ready(self) -> bool:
-        ready = self.status.condition("Ready")
-        return ready is not None and ready.status == "True"
+        return self.status.holds("Ready")
 
     @property
     def is_finished(self) -> bool:
-        return self.status.phase in _FINAL_PHASES
+        return self.status.phase in ("Succeeded", "Failed")
 
     @property
     def is_deleted(self) -> bool:
@@ -357,7 +355,7 @@ class Pod(KubeObject, frozen=True):
 
     @property
     def is_live(self) -> bool:
-        return self.metadata.deletion_timestamp is None and self.status.phase not in _FINAL_PHASES
+        return not self.is_finished and not self.is_deleted
 
     @property
     def statuses(self) -> tuple[ContainerStatus, ...]:
