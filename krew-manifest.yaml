@@ -23,5 +23,5 @@ spec:
         os: linux
         arch: amd64
     uri: https://example.com/kubectl-probedoctor/releases/download/v0.2.0/kubectl-probedoctor_v0.2.0_linux_amd64.tar.gz
-    sha256: 45ea4b85e52a246925ed0294fdfcb4e3f05fe5a8576a55a52fa3b9e3815d5ed2
+    sha256: 0271279ea1ba8464b062b964ddfd85bf34244a9e8e9e05a576fff15f45a0ad1e
     bin: kubectl-probedoctor
